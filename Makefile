@@ -27,7 +27,7 @@ lab: .venv/has-lab
 
 # Run notebooks in place and store their outputs: make refresh NOTEBOOKS=proofs/start_here.ipynb
 refresh: .venv/has-test
-	$(BIN)/python -m lemmaformer.suite.refresh $(NOTEBOOKS)
+	$(BIN)/python -m lemmaformer.evidence.suite.refresh $(NOTEBOOKS)
 
 bench: .venv/has-test
 	@for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || exit 1; done

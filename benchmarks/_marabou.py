@@ -10,8 +10,8 @@ from gmpy2 import mpq
 from maraboupy import MarabouCore as core
 
 from lemmaformer import Transformer
-from lemmaformer.certify import unroll
-from lemmaformer.certify.circuit import ONE, Abs, Circuit, Form, Relu, Share, Times, combine
+from lemmaformer.checker.certify import unroll
+from lemmaformer.checker.certify.circuit import ONE, Abs, Circuit, Form, Relu, Share, Times, combine
 
 
 class _Query:

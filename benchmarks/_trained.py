@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from lemmaformer import Transformer, from_torch
-from lemmaformer.bounds.sampling import in_floats
-from lemmaformer.inputs.expression import parse
+from lemmaformer.checker.bounds.sampling import in_floats
+from lemmaformer.checker.language.parser import parse
 
 STEPS, BATCH = 4000, 128
 SHARPNESS = 3  # Keys and queries start so much larger than PyTorch's, so that attention is uneven.

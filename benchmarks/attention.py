@@ -20,11 +20,11 @@ import numpy as np
 from _alone import alone
 
 from lemmaformer import Transformer, approximate, certify_network, measure
-from lemmaformer.bounds.sampling import in_floats
-from lemmaformer.certify import unroll
-from lemmaformer.certify.tape import Forms, Tape, difference
+from lemmaformer.checker.bounds.sampling import in_floats
+from lemmaformer.checker.certify import unroll
+from lemmaformer.checker.certify.tape import Forms, Tape, difference
+from lemmaformer.checker.language.parser import parse
 from lemmaformer.evaluate import forward_batch
-from lemmaformer.inputs.expression import parse
 
 PAPER = [("sin(x11+2*x12)/2", "1x2", "0.02"), ("sin(x11+x12+x13)/2", "1x3", "0.3")]
 BELOW, ABOVE, FAR_ABOVE = Fraction(9, 10), Fraction(11, 10), Fraction(2)

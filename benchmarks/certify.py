@@ -105,9 +105,9 @@ def ask_z3(path: Path, target: str, pipe: Any) -> None:
     import z3
 
     from lemmaformer import load
-    from lemmaformer.bounds import distance, taylor
+    from lemmaformer.checker.bounds import distance, taylor
+    from lemmaformer.checker.language.parser import parse
     from lemmaformer.evaluate import Solver, forward
-    from lemmaformer.inputs.expression import parse
 
     network = load(path)
     d, n = network.inputs, network.tokens

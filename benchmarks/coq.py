@@ -7,8 +7,8 @@ import time
 from tempfile import TemporaryDirectory
 
 from lemmaformer.evidence.coq_sources import Development
-from lemmaformer.suite.coq import INSTALL, building, installed
-from lemmaformer.system.files import bundled
+from lemmaformer.evidence.suite.coq import INSTALL, building, installed
+from lemmaformer.files import bundled
 
 
 def build_from_nothing(coq: str) -> None:

@@ -30,11 +30,11 @@ import numpy as np
 from _alone import alone
 
 from lemmaformer import approximate, certify_network, measure
-from lemmaformer.bounds.sampling import in_floats
-from lemmaformer.bounds.tokens import entries
+from lemmaformer.checker.bounds.sampling import in_floats
+from lemmaformer.checker.bounds.tokens import entries
+from lemmaformer.checker.language.parser import parse
+from lemmaformer.checker.language.variables import read_domain
 from lemmaformer.evaluate import forward_batch
-from lemmaformer.inputs.expression import parse
-from lemmaformer.inputs.variables import read_domain
 
 COARSE, FINE = Fraction(1, 10**3), Fraction(1, 10**6)
 POINTS, BATCH, RATE = 4000, 256, 1e-2

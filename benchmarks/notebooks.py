@@ -3,7 +3,7 @@
 import time
 
 from lemmaformer import check
-from lemmaformer.suite.catalogue import find
+from lemmaformer.evidence.suite.catalogue import find
 
 STATISTICS = [
     *(f"minimax/lemma-{k}" for k in (4, 5, *range(21, 31))),

@@ -14,10 +14,10 @@ from itertools import islice
 
 import numpy as np
 
+from lemmaformer.builders.regression.estimator import TOLERANCE
+from lemmaformer.builders.regression.rates import Experiment, Trial, curves
+from lemmaformer.checker.executors import run_tasks
 from lemmaformer.errors import InputError
-from lemmaformer.regression.estimator import TOLERANCE
-from lemmaformer.regression.rates import Experiment, Trial, curves
-from lemmaformer.system.executors import run_tasks
 
 SHORT = [
     Experiment((1, 1), Fraction(1, 2), (16, 32, 64, 128, 256), 512),

@@ -5,13 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from lemmaformer.bounds import require_defined
-from lemmaformer.bounds.sampling import in_floats
-from lemmaformer.bounds.tokens import entries
-from lemmaformer.constructions.formula.compiler import compile_formula
+from lemmaformer.builders.compiler.compiler import compile_formula
+from lemmaformer.checker.bounds import require_defined
+from lemmaformer.checker.bounds.sampling import in_floats
+from lemmaformer.checker.bounds.tokens import entries
+from lemmaformer.checker.language.parser import parse_targets
+from lemmaformer.checker.language.variables import read_domain
 from lemmaformer.evaluate import forward_batch
-from lemmaformer.inputs.expression import parse_targets
-from lemmaformer.inputs.variables import read_domain
 
 FORMS = [
     *("({a}+{b})", "({a}-2*{b})", "({a}*{b})", "({a}*{b}*{c})", "(pi*{a}+{b}/3)", "({a})^2"),

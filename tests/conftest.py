@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from lacking import lacking
 from lemmaformer.cli import main
-from lemmaformer.suite.coq import INSTALL, installed
+from lemmaformer.evidence.suite.coq import INSTALL, installed
 
 settings.register_profile(
     "seeded",

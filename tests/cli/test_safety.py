@@ -78,7 +78,7 @@ def test_a_console_need_not_have_every_sign(tmp_path, monkeypatch):
 WORKERS = """
 import sys
 from lemmaformer.cli import _tidy_on_sigterm
-from lemmaformer.system.executors import run_tasks
+from lemmaformer.checker.executors import run_tasks
 with _tidy_on_sigterm():
     list(run_tasks(exec, [sys.argv[1]] * 3, jobs=2))
 """

@@ -9,7 +9,7 @@ import pytest
 
 from lacking import pytorch
 from lemmaformer import constructions
-from lemmaformer.suite.catalogue import bundled
+from lemmaformer.evidence.suite.catalogue import bundled
 
 EXAMPLE = re.compile(r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
 

@@ -5,8 +5,8 @@ import nbformat
 import pytest
 
 from lemmaformer.evidence.records import judge
-from lemmaformer.suite.catalogue import find, read
-from lemmaformer.suite.running import run
+from lemmaformer.evidence.suite.catalogue import find, read
+from lemmaformer.evidence.suite.running import run
 
 
 @dataclass

@@ -1,8 +1,8 @@
 import sys
 
 from lacking import pytorch
-from lemmaformer.suite.catalogue import read
-from lemmaformer.suite.running import run
+from lemmaformer.evidence.suite.catalogue import read
+from lemmaformer.evidence.suite.running import run
 
 
 def test_five_steps_do_not_reach_the_goal(exercise):

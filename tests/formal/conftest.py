@@ -2,8 +2,8 @@ import pytest
 
 from lacking import lacking
 from lemmaformer.evidence.coq_sources import Development
-from lemmaformer.suite.coq import building
-from lemmaformer.system.files import bundled
+from lemmaformer.evidence.suite.coq import building
+from lemmaformer.files import bundled
 
 
 @pytest.fixture(scope="session")

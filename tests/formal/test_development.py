@@ -4,10 +4,10 @@ import re
 
 from lemmaformer.evidence.coq_sources import Development
 from lemmaformer.evidence.records import Theorem
-from lemmaformer.suite.coq import building
-from lemmaformer.suite.formal import faults_of
-from lemmaformer.system.files import bundled
-from lemmaformer.system.local import cores
+from lemmaformer.evidence.suite.coq import building
+from lemmaformer.evidence.suite.formal import faults_of
+from lemmaformer.files import bundled
+from lemmaformer.processes import cores
 
 DEVELOPMENT = Development(bundled("proofs") / "formal")
 HEADLINES = (

@@ -10,8 +10,8 @@ from lemmaformer import InputError
 from lemmaformer.evidence import Statement
 from lemmaformer.evidence.coq_sources import Development
 from lemmaformer.evidence.records import Theorem
-from lemmaformer.suite import coq as coq_module
-from lemmaformer.suite.formal import faults_of
+from lemmaformer.evidence.suite import coq as coq_module
+from lemmaformer.evidence.suite.formal import faults_of
 
 WITNESS = "Definition weight := 2.\n"
 STATEMENT = "(** Twice the weight is four. *)\nDefinition double : Prop := weight + weight = 4."

@@ -23,8 +23,8 @@ from lemmaformer.constructions import (
     soft_maximum,
     staircase,
 )
+from lemmaformer.files import bundled
 from lemmaformer.network import Attention, Embedding, FeedForward, compose, parallel
-from lemmaformer.system.files import bundled
 
 PROOFS = bundled("proofs")
 TOOLS = Path(__file__).with_name("Comparing.v").read_text() + IMPORTS

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from lemmaformer import InputError, LimitError
-from lemmaformer.constructions.lipschitz import approximation
-from lemmaformer.constructions.lipschitz.net import Net, centres, smallest_net
-from lemmaformer.lipschitz import approximate, forward, wasserstein
+from lemmaformer.lipschitz import approximate, approximation, forward, wasserstein
+from lemmaformer.lipschitz.net import Net, centres, smallest_net
 from lemmaformer.network import ClaimedError
 
 LINE, SQUARE = ((F(0), F(1)),), ((F(0), F(1)),) * 2

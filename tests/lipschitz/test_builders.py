@@ -10,10 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lemmaformer import InputError, LimitError
-from lemmaformer.constructions.lipschitz.formula import Max, Mean, Min, Plane, Sum, dot, realize
-from lemmaformer.constructions.lipschitz.interpolation import max_min
 from lemmaformer.evaluate import Floats
-from lemmaformer.inputs.anchors import as_anchors
 from lemmaformer.lipschitz import (
     InContextAttention,
     LipschitzTransformer,
@@ -27,7 +24,10 @@ from lemmaformer.lipschitz import (
     side_by_side,
     wasserstein,
 )
+from lemmaformer.lipschitz.formula import Max, Mean, Min, Plane, Sum, dot, realize
+from lemmaformer.lipschitz.interpolation import max_min
 from lemmaformer.network import Affine, Matrix, rational
+from lemmaformer.network.lipschitz.anchors import as_anchors
 
 numbers = st.fractions(-9, 9, max_denominator=4)
 

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lemmaformer import InputError, LimitError
-from lemmaformer.constructions.lipschitz import transport as module
-from lemmaformer.constructions.lipschitz.cover import cover
-from lemmaformer.constructions.lipschitz.formula import dot
-from lemmaformer.constructions.lipschitz.potential import direction, height, kantorovich
-from lemmaformer.constructions.lipschitz.transport import Transport, empirical, transport
+from lemmaformer.lipschitz import transport as module
 from lemmaformer.lipschitz import wasserstein
+from lemmaformer.lipschitz.cover import cover
+from lemmaformer.lipschitz.formula import dot
+from lemmaformer.lipschitz.potential import direction, height, kantorovich
+from lemmaformer.lipschitz.transport import Transport, empirical, transport
 
 numbers = st.fractions(-3, 3, max_denominator=6)
 contexts = st.lists(st.tuples(numbers, numbers), min_size=1, max_size=5)

@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 from lemmaformer import InputError, LimitError, load, save
-from lemmaformer.constructions.lipschitz import approximation
-from lemmaformer.constructions.lipschitz.net import Net
-from lemmaformer.lipschitz import approximate, forward, wasserstein
+from lemmaformer.lipschitz import approximate, approximation, forward, wasserstein
+from lemmaformer.lipschitz.net import Net
 
 
 def helix(context, query):

@@ -5,7 +5,6 @@ from lemmaformer.capacity.layers import AttentionClass, EmbeddingClass, FeedForw
 from lemmaformer.capacity.measured import Capacity, capacity_of
 from lemmaformer.capacity.members import frobenius, member
 from lemmaformer.capacity.oracle import risk_bound
-from lemmaformer.capacity.summary import describe
 
 __all__ = [
     "AttentionClass",
@@ -14,7 +13,6 @@ __all__ = [
     "FeedForwardClass",
     "capacity_of",
     "chain",
-    "describe",
     "entropy_bound",
     "envelope",
     "frobenius",

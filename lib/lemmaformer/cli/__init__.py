@@ -14,7 +14,7 @@ from typing import Any
 import typer
 
 from lemmaformer.errors import InputError
-from lemmaformer.system.files import require_apart
+from lemmaformer.files import require_apart
 
 # Each is the function `command` of the module of that name. A module may also define `CLASS`,
 # its own kind of typer command. Modules import the library inside their function, so that `--help`

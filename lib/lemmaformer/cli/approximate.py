@@ -53,8 +53,8 @@ def command(
     """Build weights within a guaranteed error of a function on a box."""
     from lemmaformer import approximate, measure, save
     from lemmaformer.cli.progress import progress_bar
+    from lemmaformer.files import replacing
     from lemmaformer.network.scalars import rational, short_text
-    from lemmaformer.system.files import replacing
 
     with replacing(output) as draft, progress_bar("Proving cells") as advance:
         network = approximate(

@@ -39,7 +39,7 @@ def command(
     """
     from lemmaformer import certify_network, load
     from lemmaformer.cli.progress import progress_bar
-    from lemmaformer.system.local import job_count
+    from lemmaformer.processes import job_count
 
     with progress_bar("Settling the box") as advance:
         certificate = certify_network(

@@ -41,8 +41,8 @@ def command(
 
     from lemmaformer.cli.progress import progress_bar
     from lemmaformer.cli.verdict_table import print_verdicts
-    from lemmaformer.suite.verdicts import as_json, check
-    from lemmaformer.system.files import bundled, replacing, require_apart
+    from lemmaformer.evidence.suite.verdicts import as_json, check
+    from lemmaformer.files import bundled, replacing, require_apart
 
     if json_file:
         folder = proofs or bundled("proofs")

@@ -25,8 +25,9 @@ def command(
     The digits are rigorous: the network runs in ball arithmetic, at the precision it needs.
     """
     from lemmaformer import Transformer, load, predict
-    from lemmaformer.inputs import anchors, table
-    from lemmaformer.inputs.table_columns import entry_name
+    from lemmaformer.builders.tables import table
+    from lemmaformer.builders.tables.columns import entry_name
+    from lemmaformer.network.lipschitz import anchors
 
     network = load(file)
     if isinstance(network, Transformer):

@@ -17,7 +17,7 @@ def command(
     ] = False,
 ) -> None:
     """Write a network as ONNX or safetensors, and measure what rounding does."""
-    from lemmaformer.export.files import describe, export_network
+    from lemmaformer.exchange.files import describe, export_network
     from lemmaformer.network.storage import load
 
     rounding = export_network(load(file), output, dtype=dtype, force=force)

@@ -35,7 +35,7 @@ def command(
     """
     from lemmaformer import fit, measure, save
     from lemmaformer.cli.progress import progress_bar
-    from lemmaformer.system.files import replacing
+    from lemmaformer.files import replacing
 
     with replacing(output) as draft, progress_bar("Fitting") as advance:
         result = fit(

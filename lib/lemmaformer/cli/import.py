@@ -18,8 +18,8 @@ def command(
     becomes the exact fraction that it is, and the result is compared with the model.
     """
     from lemmaformer import Transformer, import_network, measure, save
-    from lemmaformer.export.files import optional
-    from lemmaformer.system.files import require_apart
+    from lemmaformer.exchange.files import optional
+    from lemmaformer.files import require_apart
 
     network = import_network(model)
     if model.suffix.lower() == ".onnx":

@@ -8,7 +8,7 @@ import typer
 
 def command(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the notebooks into a folder to open in Jupyter, with the manual and the Coq sources."""
-    from lemmaformer.suite.catalogue import copy_notebooks
+    from lemmaformer.evidence.suite.catalogue import copy_notebooks
 
     copies = copy_notebooks(folder)
     print(

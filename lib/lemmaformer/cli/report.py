@@ -18,7 +18,7 @@ def command(
     """Run the notebooks afresh, print the verdicts, and write a site that works offline."""
     from lemmaformer.cli.progress import progress_bar
     from lemmaformer.cli.verdict_table import print_verdicts
-    from lemmaformer.suite.site.build import report
+    from lemmaformer.evidence.site.build import report
 
     if proofs and proofs.resolve().is_relative_to(folder.resolve()):
         raise InputError(

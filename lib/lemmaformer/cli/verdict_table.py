@@ -7,7 +7,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-from lemmaformer.suite.coq import INSTALL
+from lemmaformer.evidence.suite.coq import INSTALL
 
 _COLOURS = {
     "holds": "green",

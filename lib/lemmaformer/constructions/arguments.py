@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from lemmaformer.errors import InputError, LimitError
-from lemmaformer.inputs.shape import parse_shape
 from lemmaformer.network.scalars import rational, short_text
+from lemmaformer.network.shape import parse_shape
 
 MAX_COUNT = 1_000_000
 

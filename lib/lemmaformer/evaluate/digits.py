@@ -13,8 +13,8 @@ from lemmaformer.evaluate import passes
 from lemmaformer.evaluate.evaluator import Evaluator
 from lemmaformer.evaluate.numbers import Balls
 from lemmaformer.evaluate.passes import Rows
-from lemmaformer.inputs.anchors import Point, as_points
 from lemmaformer.network.layers import Network
+from lemmaformer.network.lipschitz.anchors import Point, as_points
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, contains
 
 MAX_DIGITS = 10_000

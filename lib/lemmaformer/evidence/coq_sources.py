@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lemmaformer.errors import InputError
-from lemmaformer.system.files import bundled
+from lemmaformer.files import bundled
 
 ROOT = "Lemmaformer"
 SUFFIX = "_holds"

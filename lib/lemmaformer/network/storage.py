@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any
 
 from lemmaformer.errors import InputError, LimitError, at
+from lemmaformer.files import read_json, replacing
 from lemmaformer.network.layers import (
     Affine,
     Attention,
@@ -20,7 +21,6 @@ from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.scalars import exact_text, rational
-from lemmaformer.system.files import read_json, replacing
 
 FORMATS = {Transformer: "lemmaformer-transformer", LipschitzTransformer: "lemmaformer-lipschitz"}
 VERSION = 1

@@ -1,5 +1,0 @@
-"""From a function on the unit cube to Transformer weights with a guaranteed error."""
-
-from lemmaformer.approximation.request import approximate
-
-__all__ = ["approximate"]

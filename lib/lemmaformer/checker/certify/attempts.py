@@ -1,0 +1,179 @@
+"""The order in which the arguments are tried, and what they have shown so far.
+
+The exact arguments go first, since they are quick to fail and reach any eps. Sampling comes next,
+as branch and bound is a poor way to find a violation. Branch and bound has the rest of the time.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import isfinite, nextafter
+
+from lemmaformer.checker.bounds.intervals import Point
+from lemmaformer.checker.certify.cells import Failure
+from lemmaformer.checker.certify.circuit import Circuit, Unanalysable
+from lemmaformer.checker.certify.question import Question
+from lemmaformer.checker.certify.refutation import Miss, candidates, miss_at, shortened, violation
+from lemmaformer.checker.certify.structure import Plan
+from lemmaformer.checker.certify.unrolling import unroll
+from lemmaformer.evaluate.numbers import to_float
+
+CLOSE = Fraction(101, 100)
+"""Without eps, the search ends once the upper bound is within this factor of the lower."""
+_MARGIN = Fraction(9995, 10000)  # Of that factor's last thousandth, half goes to a shorter point.
+_ABOVE_ROUNDING = 1000  # An error within so many times its own rounding is not pursued.
+_RETRIES = 12  # Of the exact argument, without eps.
+_STEPS = 1000  # Of the progress bar, in branch and bound.
+
+
+@dataclass
+class Attempts:
+    """No error exceeds `bound`, which took `cells` cells or boxes. `miss` is the worst point that
+    was confirmed, and `failure` says what stopped the last argument."""
+
+    question: Question
+    jobs: int
+    scheduler: str | None
+    progress: Callable[[int, int], None] | None
+    timeout: float
+    bound: Fraction | None = None
+    cells: int = 0
+    miss: Miss | None = None
+    failure: Failure | None = None
+    note: str = ""
+
+    def decide(self, eps: Fraction) -> None:
+        """Work until the bound is at most eps, or the miss above it, or nothing is left to try."""
+        if self._by_witness(eps) or self._by_cells(eps):
+            return
+        suspect = self.failure.point if self.failure else None
+        bends = self._plan.bends if self._plan else set()
+        self.miss = violation(self.question, candidates(self.question, suspect, bends, eps), eps)
+        if self.miss is None:
+            self.miss = violation(self.question, self._by_boxes(eps, self.timeout), eps)
+
+    def enclose(self) -> None:
+        """Work until the bound is close to the miss, or nothing is left to try."""
+        bends = self._plan.bends if self._plan else set()
+        for point in candidates(self.question, None, bends, Fraction(0)):
+            self._look_at(point)
+        self._by_witness(self._goal)
+        deadline = time.monotonic() + self.timeout
+        self._tighten_cells(deadline)
+        if not self.is_close:
+            for point in self._by_boxes(None, deadline - time.monotonic()):
+                self._look_at(point)
+        assert self.miss
+        self.miss = shortened(self.question, self.miss, self.miss.error * _MARGIN)
+
+    @property
+    def least(self) -> Fraction:
+        """A lower bound of the largest error."""
+        return self.miss.error if self.miss else Fraction(0)
+
+    @property
+    def is_close(self) -> bool:
+        return self.bound is not None and self.bound <= CLOSE * self.least
+
+    @property
+    def _goal(self) -> Fraction:
+        return CLOSE * _MARGIN**2 * self.least
+
+    @cached_property
+    def _entries(self) -> list[Circuit]:
+        try:
+            return unroll(self.question.network, self.question.domain.box)
+        except Unanalysable as problem:
+            self.failure = Failure(str(problem), None)
+            return []
+
+    @cached_property
+    def _plan(self) -> Plan | None:
+        return Plan(self._entries, self.question.entries) if self._entries else None
+
+    def _look_at(self, point: Point) -> None:
+        miss = miss_at(self.question, point)
+        if self.miss is None or miss.error > self.miss.error:
+            self.miss = miss
+
+    def _shown(self, bound: Fraction, cells: int) -> None:
+        if self.bound is None or bound < self.bound:
+            self.bound, self.cells = bound, cells
+
+    def _by_witness(self, eps: Fraction) -> bool:
+        """A compiled formula's witness gives one bound, whatever eps is."""
+        if not self.question.network.witness:
+            return False
+        from lemmaformer.checker.certify.compiled.proof import prove
+
+        try:
+            self._shown(prove(self.question.network, self.question.targets), 0)
+        except Unanalysable as problem:
+            self.note = f" Its witness was of no use, because {problem}."
+        return self.bound is not None and self.bound <= eps
+
+    def _by_cells(self, eps: Fraction) -> bool:
+        if self._plan is None:
+            return False
+        result = self._plan.run(eps, self.jobs, self.scheduler, self.progress)
+        if isinstance(result, Failure):
+            self.failure = result
+            return False
+        self._shown(result, self._plan.cells)
+        return True
+
+    def _tighten_cells(self, deadline: float) -> None:
+        """Get any bound first. Then aim just above the worst point, and failing that, bisect."""
+        if not self._by_cells(10**6 * (self.least + 1)):
+            return
+        out_of_reach = Fraction(-1)
+        for _ in range(_RETRIES):
+            if self.bound is None or self.is_close or time.monotonic() > deadline:
+                return
+            if self.bound <= CLOSE * out_of_reach:
+                return
+            aim = self._goal if self._goal > out_of_reach else (out_of_reach + self.bound) / 2
+            aim = Fraction(to_float(aim))
+            if not self._by_cells(aim):
+                out_of_reach = max(aim, self._goal)
+                if self.failure and self.failure.point:
+                    self._look_at(self.failure.point)
+
+    def _by_boxes(self, eps: Fraction | None, seconds: float) -> list[Point]:
+        """Run branch and bound. Return the points that it found worth an exact look."""
+        from lemmaformer.checker.certify.branching import COARSE, Search
+        from lemmaformer.checker.certify.tape import difference
+
+        if not self._entries or seconds <= 0:
+            return []
+        deadline = time.monotonic() + seconds
+        pairs = zip(self._entries, self.question.entries, strict=True)
+        distinct = {(frozenset(entry.output.items()), f): (entry, f) for entry, f in pairs}
+        try:
+            search = Search([difference(entry, f) for entry, f in distinct.values()])
+        except Unanalysable:
+            return []
+        fixed = to_float(self._goal if eps is None else eps)
+        fixed = fixed if eps is None or fixed <= eps else nextafter(fixed, 0)
+        factor = float(CLOSE * _MARGIN**2)
+
+        def goal() -> float:
+            if eps is not None:
+                return fixed
+            return max(fixed, factor * search.worst.error, _ABOVE_ROUNDING * search.worst.blur)
+
+        search.run(goal, deadline, self.jobs, self.scheduler, self._report)
+        if isfinite(search.upper):
+            self._shown(Fraction(search.upper), search.count)
+        if eps is not None and search.upper <= fixed:
+            return []
+        worst = tuple(map(Fraction, search.worst.point))
+        reason, place = search.obstacle or (COARSE, search.worst.point)
+        self.failure = Failure(reason, near := tuple(map(Fraction, place)))
+        return [worst, near]
+
+    def _report(self, share: float) -> None:
+        if self.progress:
+            self.progress(int(share * _STEPS), _STEPS)

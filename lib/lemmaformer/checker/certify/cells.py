@@ -1,0 +1,180 @@
+"""Bounding one vote's error on its cells.
+
+The cells are halved in number again and again, and each half forgets the neurons whose sign is
+fixed on it. What remains on one cell is a few products, so the vote is an exact polynomial, give
+or take their errors. `bounds.distance` then holds that polynomial against the target.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from math import prod
+
+from lemmaformer.checker.bounds import distance
+from lemmaformer.checker.bounds.expression import Expression
+from lemmaformer.checker.certify.circuit import (
+    ONE,
+    Abs,
+    Box,
+    Circuit,
+    Form,
+    Intervals,
+    Product,
+    Relu,
+    Unanalysable,
+    Within,
+)
+from lemmaformer.network.enclosed import Enclosed, coordinates, to_flint, to_fraction
+
+MAX_DEGREE = 255
+MAX_TERM_PAIRS = 10**6
+TARGET_SPLITS = 5_000
+"""How often a cell may be halved to bound the target."""
+NETWORK_SPLITS = 300
+"""How often it may be halved because a neuron changes sign on it."""
+NETWORK_WORK = 20_000
+"""And at most so often, divided by the terms that are left on it. Floats halve faster."""
+PROBE_SPLITS = 4
+"""After so many of those a single point is tried. If it fails too, more halving is in vain."""
+
+Point = tuple[Fraction, ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    """Show that `vote` is within `eps` of each target on each product of `spans`."""
+
+    vote: Circuit
+    spans: Intervals
+    targets: tuple[Expression, ...]
+    eps: Fraction
+
+    @property
+    def cells(self) -> int:
+        """The number of cells."""
+        return prod(map(len, self.spans))
+
+    def on(self, spans: Intervals) -> "Task":
+        """The task on these spans, without the neurons that are linear on the box around them."""
+        vote = self.vote.restricted(tuple((side[0][0], side[-1][1]) for side in spans))
+        return Task(vote, spans, self.targets, self.eps)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a cell was not proved, and a point of it that is worth a look."""
+
+    reason: str
+    point: Point | None
+
+
+def divide(task: Task, most: int) -> Iterator[Task]:
+    """Tasks of at most `most` cells, which together have the same cells."""
+    if task.cells <= most:
+        yield task
+        return
+    longest = max(task.spans, key=len)
+    axis, middle = task.spans.index(longest), len(longest) // 2
+    for half in longest[:middle], longest[middle:]:
+        spans = [half if i == axis else whole for i, whole in enumerate(task.spans)]
+        yield from divide(task.on(spans), most)
+
+
+def check(task: Task) -> Fraction | Failure:
+    """A bound of the vote's error on all the cells, at most eps, or the first failure."""
+    largest = Fraction(0)
+    for cell in divide(task, 1):
+        for target in task.targets:
+            bound = _check_cell(cell.vote, tuple(axis[0] for axis in cell.spans), target, task.eps)
+            if isinstance(bound, Failure):
+                return bound
+            largest = max(largest, bound)
+    return largest
+
+
+def _check_cell(vote: Circuit, cell: Box, f: Expression, eps: Fraction) -> Fraction | Failure:
+    """Halve the cell, where that may help, until each part is proved."""
+    largest, pending, splits = Fraction(0), [cell], 0
+    terms = sum(len(form) for node in vote.nodes.values() for form in node.forms)
+    while pending:
+        box = pending.pop()
+        result, hopeful = _check_box(vote, box, f, eps)
+        if isinstance(result, Fraction):
+            largest = max(largest, result)
+            continue
+        if not hopeful or splits == NETWORK_SPLITS or splits * terms > NETWORK_WORK:
+            return result
+        if splits % PROBE_SPLITS == 0:
+            centre = tuple(((low + high) / 2,) * 2 for low, high in box)
+            if isinstance(failure := _check_box(vote, centre, f, eps)[0], Failure):
+                return failure
+        splits += 1
+        axis = max(range(len(box)), key=lambda i: box[i][1] - box[i][0])
+        low, high = box[axis]
+        for half in (low, (low + high) / 2), ((low + high) / 2, high):
+            pending.append((*box[:axis], half, *box[axis + 1 :]))
+    return largest
+
+
+def _check_box(
+    vote: Circuit, box: Box, f: Expression, eps: Fraction
+) -> tuple[Fraction | Failure, bool]:
+    """A bound of at most eps or a failure, and whether smaller boxes may do better."""
+    ends = [(to_fraction(low), to_fraction(high)) for low, high in box]
+    centre = tuple((low + high) / 2 for low, high in ends)
+    try:
+        polynomial, error, bends = enclose(vote, box)
+    except Unanalysable as problem:
+        return Failure(str(problem), centre), False
+    if error > eps:
+        reason = "its products, or neurons that change sign, may err by too much"
+        return Failure(reason, centre), bends
+    found = distance(
+        f,
+        polynomial,
+        ends,
+        goal=eps - error,
+        centre=centre,
+        scale=[(high - low) / 2 for low, high in ends],
+        splits=0 if bends or all(low == high for low, high in ends) else TARGET_SPLITS,
+    )
+    if found.upper is not None and found.upper + error <= eps:
+        return found.upper + error, False
+    failure = Failure("a cell's polynomial was not shown to be that close", found.point)
+    return failure, bends and found.lower <= eps + error
+
+
+def enclose(vote: Circuit, box: Box) -> tuple[dict[tuple[int, ...], Fraction], Fraction, bool]:
+    """(p, e, bends): on the box, in its coordinates on [-1, 1], the vote is within e of p.
+
+    `bends` says that a neuron may change sign there, so that e shrinks with the box.
+    """
+    values, bends = dict(enumerate(coordinates(box))), False
+    zero, values[ONE] = values[0].between(0, 0), values[0].between(1, 1)
+
+    def linear(form: Form) -> Enclosed:
+        return zero.plus((weight, values[name]) for name, weight in form.items())
+
+    for name, node in vote.nodes.items():
+        if isinstance(node, Product):
+            values[name] = _product(node, linear(node.left), linear(node.right))
+        elif isinstance(node, Within):
+            values[name] = zero.between(node.low, node.high)
+        elif isinstance(node, Relu | Abs):
+            x = linear(node.form)
+            values[name] = x.absolute() if isinstance(node, Abs) else x.relu()
+            bends |= x.changes_sign
+        else:
+            raise Unanalysable("its attention or its lookup is not constant on a cell")
+    output = linear(vote.output)
+    return output.terms, to_fraction(output.error), bends
+
+
+def _product(node: Product, left: Enclosed, right: Enclosed) -> Enclosed:
+    if left.size + right.size > to_flint(node.reach):
+        raise Unanalysable("the factors of a product may leave the range that it was built for")
+    p, q = left.polynomial, right.polynomial
+    if p.total_degree() + q.total_degree() > MAX_DEGREE or len(p) * len(q) > MAX_TERM_PAIRS:
+        raise Unanalysable("a cell's polynomial is too large to expand")
+    polynomial, error = left.times(right)
+    return Enclosed(polynomial, error + to_flint(node.error))

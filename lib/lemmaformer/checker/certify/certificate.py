@@ -1,0 +1,174 @@
+"""The three outcomes of a certificate, and their words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+from typing import Any, Literal
+
+from lemmaformer.checker.bounds.definedness import proviso
+from lemmaformer.checker.bounds.domain import variable_name
+from lemmaformer.checker.bounds.intervals import Point
+from lemmaformer.checker.certify.attempts import Attempts
+from lemmaformer.checker.certify.question import Question, read_question
+from lemmaformer.checker.certify.refutation import Miss
+from lemmaformer.errors import InputError
+from lemmaformer.network import Transformer, rational
+from lemmaformer.network.scalars import readable_text
+from lemmaformer.processes import job_count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Certificate:
+    """What was shown of "the error is at most `eps` on the whole box". Print it for the words.
+
+    If `outcome` is `"proved"`, no entry errs by more than `bound` at any point, which took `cells`
+    cells or boxes. If it is `"refuted"`, some entry errs by at least `error` at `point`, a d x n
+    matrix. If it is `"undecided"`, nothing was shown. `reason` gives the details of each.
+
+    Without `eps`, a proof has both: the largest error lies between `error` and `bound`.
+
+    A proof may list `conditions` without which the target has no value, like `1 - sin(x) >= 0`,
+    and which were neither proved nor refuted. The bound then holds where the target is defined.
+    `remark` says so if the network's file speaks of another box.
+    """
+
+    outcome: Literal["proved", "refuted", "undecided"]
+    eps: Fraction | None
+    reason: str
+    bound: Fraction | None = None
+    cells: int = 0
+    point: tuple[tuple[Fraction, ...], ...] | None = None
+    error: Fraction | None = None
+    conditions: tuple[str, ...] = ()
+    remark: str = field(default="", compare=False)
+
+    def __bool__(self) -> bool:
+        return self.outcome == "proved"
+
+    def __str__(self) -> str:
+        return f"{self.outcome.capitalize()}: {self.reason}{self.remark}"
+
+
+def certify_network(
+    network: Transformer,
+    target: Any,
+    *,
+    eps: Any = None,
+    shape: Any = None,
+    variables: Any = None,
+    domain: Any = None,
+    timeout: float = 120,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Certificate:
+    """Prove or refute that the network is within `eps` of `target` on the whole box.
+
+    Without `eps`, enclose its largest error, within 1% if time allows. `target` is one expression,
+    for every entry of a 1 x n output, or a list with one for each entry, row by row. The box is the
+    unit cube, unless `variables` or `domain` give another, as for `approximate`.
+
+    The proof is about the weights alone. Branch and bound stops after `timeout` seconds. The work
+    is spread over `jobs` processes, or the Dask cluster at `scheduler`; `progress` is called with
+    the part that is settled, and the whole.
+    """
+    question = read_question(network, target, variables=variables, shape=shape, domain=domain)
+    eps = None if eps is None else rational(eps)
+    if eps is not None and eps < 0:
+        raise InputError("eps is negative, and no error is. Give a bound such as 1e-3.")
+    if not timeout >= 0:
+        raise InputError(f"the timeout is {timeout}. Give 0 or more seconds.")
+    attempts = Attempts(question, job_count(jobs), scheduler, progress, timeout)
+    if eps is None:
+        attempts.enclose()
+    else:
+        attempts.decide(eps)
+    certificate = _enclosure(attempts) if eps is None else _decision(attempts, eps)
+    return replace(certificate, remark=question.remark)
+
+
+def _decision(attempts: Attempts, eps: Fraction) -> Certificate:
+    question, bound = attempts.question, attempts.bound
+    if attempts.miss:
+        text = _missed(question, attempts.miss, _beside(attempts.least, eps))
+        return _with_miss(Certificate(outcome="refuted", eps=eps, reason=f"{text}."), attempts)
+    if bound is not None and bound <= eps:
+        return _proved(
+            attempts, eps, f"the error is at most {_beside(bound, eps)} at every point of"
+        )
+    reason = f"no proof, because {_failed(attempts)}. "
+    if bound is not None:
+        reason += f"The best bound shown is {_rounded(bound, ROUND_CEILING)}. "
+    reason += "A search found no point that violates the bound either." + attempts.note
+    return Certificate(outcome="undecided", eps=eps, reason=reason)
+
+
+def _enclosure(attempts: Attempts) -> Certificate:
+    assert attempts.miss
+    least = _rounded(attempts.least, ROUND_FLOOR)
+    worst = _missed(attempts.question, attempts.miss, least)
+    if attempts.bound is None:
+        reason = f"no bound, because {_failed(attempts)}. At the worst point found, {worst}."
+        return _with_miss(Certificate(outcome="undecided", eps=None, reason=reason), attempts)
+    most = _rounded(attempts.bound, ROUND_CEILING)
+    proof = _proved(attempts, None, f"the largest error lies between {least} and {most} on")
+    reason = f"{proof.reason} At the worst point found, {worst}."
+    if not attempts.is_close:
+        reason += f" The two are more than 1% apart, because {_failed(attempts)}."
+    return _with_miss(replace(proof, reason=reason), attempts)
+
+
+def _proved(attempts: Attempts, eps: Fraction | None, claim: str) -> Certificate:
+    box, conditions = attempts.question.domain, attempts.question.conditions
+    reason = f"{claim} {'the cube' if box.is_cube and not box.names else box}"
+    return Certificate(
+        outcome="proved",
+        eps=eps,
+        reason=f"{reason}{proviso(conditions)}.",
+        bound=attempts.bound,
+        cells=attempts.cells,
+        conditions=conditions,
+    )
+
+
+def _with_miss(certificate: Certificate, attempts: Attempts) -> Certificate:
+    assert attempts.miss
+    point = attempts.question.matrix(attempts.miss.point)
+    return replace(certificate, point=point, error=attempts.miss.error)
+
+
+def _missed(question: Question, miss: Miss, error: str) -> str:
+    entry = "y" + variable_name(miss.entry, question.domain.shape)[1:]
+    return f"{entry} errs by at least {error} at {_place(question, miss.point, readable_text)}"
+
+
+def _failed(attempts: Attempts) -> str:
+    if attempts.failure is None:
+        return "the time ran out"
+    if attempts.failure.point is None:
+        return attempts.failure.reason
+    place = _place(attempts.question, attempts.failure.point, lambda x: f"{float(x):.6g}")
+    return f"{attempts.failure.reason} near {place}"
+
+
+def _place(question: Question, point: Point, write: Callable[[Fraction], str]) -> str:
+    raw = question.domain.from_cube(point)
+    return ", ".join(f"{question.domain.name(i)} = {write(x)}" for i, x in enumerate(raw))
+
+
+def _rounded(value: Fraction, rounding: str, digits: int = 4) -> str:
+    context = Context(prec=digits, rounding=rounding)
+    return f"{context.divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
+
+
+def _beside(value: Fraction, eps: Fraction) -> str:
+    """A bound rounded towards eps, to as few digits from 4 as keep it on its side of eps."""
+    above, digits = value > eps, 4
+    while True:
+        shown = _rounded(value, ROUND_FLOOR if above else ROUND_CEILING, digits)
+        if (Fraction(Decimal(shown)) > eps) == above:
+            return shown
+        if value == eps:
+            return readable_text(value)
+        digits *= 2

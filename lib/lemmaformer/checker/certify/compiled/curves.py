@@ -1,0 +1,253 @@
+"""The gadget of a function of one input: hinges of that input, and squares of their combinations.
+
+With exact squares in place of the folded ones, the gadget is a continuous function that is a
+polynomial between its knots. That function is compared with the formula's, piece by piece. What
+the folded squares add is bounded apart from it, as noise.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate, pairwise
+
+from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
+
+from lemmaformer.checker.bounds import distance
+from lemmaformer.checker.bounds.expression import Expression
+from lemmaformer.checker.bounds.intervals import ONE, ZERO, above, ball, hull, magnitude
+from lemmaformer.checker.bounds.polynomials import norm, to_chebyshev
+from lemmaformer.checker.certify.circuit import Unanalysable
+from lemmaformer.checker.certify.compiled.folds import Parabola, parabola
+from lemmaformer.checker.certify.compiled.neurons import Neurons
+from lemmaformer.checker.rewriting.graph import CONSTANT, Form, combined
+from lemmaformer.checker.rewriting.spans import Span
+from lemmaformer.checker.rewriting.witness import Place
+from lemmaformer.network import rational
+from lemmaformer.network.scalars import short_text
+
+MAX_DEGREE = 64
+MAX_HEIGHT_BITS = 20_000
+SPLITS = 400
+NODES_A_DEGREE = 24
+
+
+@dataclass(frozen=True)
+class Bounded:
+    """A gadget's `value` over its neurons.
+
+    If its argument is computed with the error e, it errs by at most `error + slope * e`.
+    """
+
+    value: Form
+    error: Fraction
+    slope: Fraction
+
+
+@dataclass(frozen=True)
+class _Hinge:
+    """max(rise * (u - knot), 0)."""
+
+    rise: Fraction
+    knot: Fraction
+
+
+def line_in(form: Form, argument: Form) -> tuple[Fraction, Fraction]:
+    """The numbers a and b, with a not 0, such that form = a * argument + b."""
+    name = next((name for name in argument if name != CONSTANT), None)
+    if name is not None and name in form:
+        rest = combined([(form, 1), (argument, -(a := form[name] / argument[name]))])
+        if rest.keys() <= {CONSTANT}:
+            return a, rest.get(CONSTANT, Fraction(0))
+    raise Unanalysable("its neurons do not read its argument")
+
+
+class Curve:
+    """The gadget at `place`. Its `argument` is a form whose values lie in `reach`."""
+
+    def __init__(
+        self, neurons: Neurons, place: Place, argument: Form, reach: Span, spans: dict[int, Span]
+    ) -> None:
+        names = [*place.neurons, *(name for fold in place.folds for name in fold)]
+        if len(place.weights) != len(place.neurons) + len(place.folds):
+            raise Unanalysable("the witness gives it a wrong number of weights")
+        if len(set(names)) < len(names):
+            raise Unanalysable("the witness names one of its neurons twice")
+        self.place, self.reach = place, reach
+        self.hinges = dict(_hinges(neurons, place.neurons, argument))
+        for name, hinge in self.hinges.items():
+            spans[name] = (
+                Fraction(0),
+                max(Fraction(0), *(hinge.rise * (u - hinge.knot) for u in reach)),
+            )
+        self.squares: dict[int, Parabola] = {}
+        self.arguments: dict[int, Form] = {}
+        for fold in place.folds:
+            square = parabola(neurons, fold, spans)
+            self.arguments[square.last] = self._over_elements(square.argument)
+            self.squares[square.last] = square
+        self.weights = dict(zip([*self.hinges, *self.squares], place.weights, strict=True))
+
+    def bound(self, function: Expression) -> Bounded:
+        """Compare the gadget with the function, on the function's own interval."""
+        line = _BrokenLine([(self.hinges[i], self.weights[i]) for i in self.hinges])
+        stretches = [self._stretch(ends) for ends in self._stretches()]
+        noise = max(stretch.noise for stretch in stretches)
+        error = slope = Fraction(0)
+        for stretch in stretches:
+            for ends, gradient, intercept in line.pieces(_common(stretch.ends, self.reach)):
+                slope = max(slope, abs(gradient + stretch.slope) + stretch.slope_radius)
+                low, high = piece = _common(ends, function.box[0])
+                if low < high:
+                    found = stretch.distance(
+                        function, gradient, intercept, piece, self.place.error - noise
+                    )
+                    error = max(error, found)
+        addends = [({i: Fraction(1)}, self.weights[i]) for i in self.hinges]
+        addends += [(square.value, self.weights[i]) for i, square in self.squares.items()]
+        return Bounded(combined(addends, self.place.constant), error + noise, slope)
+
+    def _over_elements(self, form: Form) -> Form:
+        """A form over the hinges and the squares so far. A square has its last neuron's name."""
+        shares = {i: w / self.squares[i].value[i] for i, w in form.items() if i in self.squares}
+        rest = combined([(form, 1), *((self.squares[i].value, -w) for i, w in shares.items())])
+        if any(name != CONSTANT and name not in self.hinges for name in rest):
+            raise Unanalysable("one of its squares reads a neuron that is not its own")
+        return rest | shares
+
+    def _stretches(self) -> list[Span]:
+        """The intervals between the knots that squares read, as far as the argument meets them."""
+        read = {i for form in self.arguments.values() for i in form if i in self.hinges}
+        knots = sorted({self.hinges[i].knot for i in read})
+        low, high = self.reach
+        ends = [low] * (not knots or low < knots[0]) + knots
+        ends += [high] * (high > ends[-1])
+        return [(a, b) for a, b in pairwise(ends) if a < high and low < b]
+
+    def _stretch(self, ends: Span) -> "_Stretch":
+        """The squares' share of the gadget, in the coordinate that is -1 and 1 at these ends."""
+        centre, radius = (ends[0] + ends[1]) / 2, (ends[1] - ends[0]) / 2
+        exact: dict[int, fmpq_poly] = {CONSTANT: fmpq_poly([1])}
+        noises: dict[int, arb] = {}
+
+        def polynomial(form: Form) -> tuple[fmpq_poly, arb]:
+            for i in form.keys() - exact.keys():
+                at_centre = (hinge := self.hinges[i]).rise * (centre - hinge.knot)
+                active = [_exact(at_centre), _exact(hinge.rise * radius)]
+                exact[i] = fmpq_poly(active if at_centre > 0 else [])
+            noise = sum((ball(abs(w)) * noises[i] for i, w in form.items() if i in noises), ZERO)
+            return sum((exact[i] * _exact(w) for i, w in form.items()), fmpq_poly()), noise
+
+        for name, square in self.squares.items():
+            a, noise = polynomial(self.arguments[name])
+            if 2 * a.degree() > MAX_DEGREE or _height(a) > MAX_HEIGHT_BITS:
+                raise Unanalysable("its squares make too large a polynomial")
+            (middle, swing), width = _middle_and_swing(a), ball(square.width)
+            outside = max(ZERO, (swing - middle).upper(), (middle + swing - width).upper())
+            exact[name] = a * (_exact(square.width) - a)
+            noises[name] = ball(square.error) + width * noise + outside * (2 * width + outside)
+        value, noise = polynomial({i: self.weights[i] for i in self.squares})
+        slope, slope_radius = _tight_middle_and_swing(value.derivative() / _exact(radius))
+        coefficients = [rational(c) for c in (value + _exact(self.place.constant)).coeffs()]
+        return _Stretch(ends, coefficients, above(noise), slope, slope_radius)
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """A polynomial in the coordinate of `ends`, whose slope in u is within a radius of `slope`."""
+
+    ends: Span
+    coefficients: list[Fraction]
+    noise: Fraction
+    slope: Fraction
+    slope_radius: Fraction
+
+    def distance(
+        self,
+        function: Expression,
+        gradient: Fraction,
+        intercept: Fraction,
+        piece: Span,
+        goal: Fraction,
+    ) -> Fraction:
+        """A bound on the function's distance from this polynomial plus a line, on the piece."""
+        centre, radius = (self.ends[0] + self.ends[1]) / 2, (self.ends[1] - self.ends[0]) / 2
+        terms: dict[tuple[int, ...], Fraction] = {(k,): c for k, c in enumerate(self.coefficients)}
+        terms[0,] = terms.get((0,), 0) + intercept + gradient * centre
+        terms[1,] = terms.get((1,), 0) + gradient * radius
+        if goal <= 0:
+            raise Unanalysable("its squares err by more than the witness says")
+        found = distance(
+            function, terms, [piece], goal=goal, centre=[centre], scale=[radius], splits=SPLITS
+        )
+        if found.upper is None or found.upper > goal:
+            near = short_text(found.point[0])
+            raise Unanalysable(f"it is not as close as the witness says, near u = {near}")
+        return found.upper
+
+
+class _BrokenLine:
+    """A weighted sum of hinges."""
+
+    def __init__(self, hinges: Sequence[tuple[_Hinge, Fraction]]) -> None:
+        ordered = sorted(hinges, key=lambda pair: pair[0].knot)
+        self.knots = [hinge.knot for hinge, _ in ordered]
+        falling = [(w * hinge.rise, hinge.knot) for hinge, w in ordered if hinge.rise < 0]
+        first = sum((s for s, _ in falling), Fraction(0))
+        height = -sum((s * knot for s, knot in falling), Fraction(0))
+        bends = [w * abs(hinge.rise) for hinge, w in ordered]
+        self.gradients = list(accumulate(bends, initial=first))
+        drops = (-bend * knot for bend, knot in zip(bends, self.knots, strict=True))
+        self.intercepts = list(accumulate(drops, initial=height))
+
+    def pieces(self, span: Span) -> Iterator[tuple[Span, Fraction, Fraction]]:
+        """The pieces that fill the span, each with its gradient and intercept."""
+        first, last = bisect_right(self.knots, span[0]), bisect_left(self.knots, span[1])
+        ends = pairwise([span[0], *self.knots[first:last], span[1]])
+        for index, (low, high) in enumerate(ends, first):
+            if low < high:
+                yield (low, high), self.gradients[index], self.intercepts[index]
+
+
+def _hinges(neurons: Neurons, names: Sequence[int], argument: Form) -> Iterator[tuple[int, _Hinge]]:
+    lines: dict[int, tuple[Fraction, Fraction]] = {}
+    for name in names:
+        incoming = neurons.incoming(name)
+        if id(incoming.base) not in lines:
+            lines[id(incoming.base)] = line_in(incoming.base, argument)
+        a, b = lines[id(incoming.base)]
+        rise = incoming.scale * a
+        yield name, _Hinge(rise, -(incoming.scale * b + incoming.bias) / rise)
+
+
+def _middle_and_swing(p: fmpq_poly) -> tuple[arb, arb]:
+    """On [-1, 1], p is within the swing of the middle: no Chebyshev polynomial exceeds 1."""
+    with ctx.workprec(ctx.prec + 2 * len(p)):
+        terms = to_chebyshev({k: arb(c) for k, c in enumerate(p.coeffs()) if c})
+        return terms.pop(0, ZERO), norm(terms)
+
+
+def _tight_middle_and_swing(p: fmpq_poly) -> tuple[Fraction, Fraction]:
+    """The same within 0.3%, since slopes multiply along a chain of gadgets.
+
+    At degree n, |p| is at most its largest value at N > n Chebyshev points over cos(n pi / 2N).
+    """
+    count = NODES_A_DEGREE * max(p.degree(), 0) or 1
+    with ctx.workprec(ctx.prec + 2 * len(p)):
+        at = arb_poly(p)
+        low, high = hull([at((arb(2 * j + 1) / (2 * count)).cos_pi()) for j in range(count)])
+        middle = ((low + high) / 2).mid()
+        swing = magnitude((low - middle, high - middle)) / (ONE / (2 * NODES_A_DEGREE)).cos_pi()
+        return above(middle), above(swing)
+
+
+def _height(p: fmpq_poly) -> int:
+    return int(max(p.numer().height_bits(), p.denom().bit_length()))
+
+
+def _exact(x: Fraction) -> fmpq:
+    return fmpq(x.numerator, x.denominator)
+
+
+def _common(a: Span, b: Span) -> Span:
+    return max(a[0], b[0]), min(a[1], b[1])

@@ -1,0 +1,132 @@
+"""The paper's way to vote: a tree of medians of three, and the strips that it can forgive.
+
+Lemma 1's median of a, b and c is
+
+    c + relu(relu(a - c) - relu(a - b)) - relu(relu(c - a) - relu(b - a)).
+
+If two of the three are within a bound of the target, so is their median. Counting bad votes would
+not do: at some points five of nine are bad. So the tree itself is run on "good" and "excused".
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
+from math import prod
+from typing import TypeAlias
+
+from gmpy2 import mpq
+
+from lemmaformer.checker.certify.circuit import (
+    ONE,
+    Abs,
+    Circuit,
+    Form,
+    Interval,
+    Intervals,
+    Relu,
+    Unanalysable,
+    combine,
+)
+
+Tree: TypeAlias = "Circuit | tuple[Tree, Tree, Tree]"
+"""A vote, or the median of three trees."""
+
+MAX_CASES = 100_000
+"""Combinations of excused votes, one from each axis, that are tried."""
+PIECES_A_NEURON = 4
+"""A staircase cuts its axis about once a neuron. Folds that were not recognised do far more."""
+
+
+def median_tree(circuit: Circuit) -> Tree:
+    """Peel medians off a circuit for as long as its last neurons are one."""
+    three = _three(circuit)
+    if three is None:
+        return circuit
+    a, b, c = (median_tree(Circuit.of(form, circuit.nodes)) for form in three)
+    return a, b, c
+
+
+def leaves(tree: Tree) -> list[Circuit]:
+    """The votes, in order."""
+    return [tree] if isinstance(tree, Circuit) else [v for branch in tree for v in leaves(branch)]
+
+
+def _three(circuit: Circuit) -> tuple[Form, Form, Form] | None:
+    def inside(name: int) -> Form:
+        node = circuit.nodes.get(name)
+        return node.form if isinstance(node, Relu) else {}
+
+    def pair(form: Form) -> tuple[int, int]:
+        """The last two names, if their weights are 1 and -1, in that order."""
+        by_weight = {form[name]: name for name in sorted(form)[-2:]}
+        return by_weight.get(1, ONE), by_weight.get(-1, ONE)
+
+    rise, fall = pair(circuit.output)
+    if (len(inside(rise)), len(inside(fall))) != (2, 2):
+        return None
+    a_c, a_b, c_a, b_a = (inside(name) for each in (rise, fall) for name in pair(inside(each)))
+    if not (a_c and a_b) or combine([(1, a_c), (1, c_a)]) or combine([(1, a_b), (1, b_a)]):
+        return None
+    c = {name: w for name, w in circuit.output.items() if name not in (rise, fall)}
+    a = combine([(1, c), (1, a_c)])
+    return a, combine([(1, a), (1, b_a)]), c
+
+
+def forgiven(tree: Tree, votes: Sequence[Circuit], dimension: int) -> list[Intervals]:
+    """For each vote, the spans on which it must be good, so that the whole tree is good.
+
+    Each axis is cut where the vote bends along it. As many of the narrowest pieces are excused as
+    the tree can bear. That is a guess at the strips, and a wrong one can only make the proof fail.
+    """
+    pieces = [[_pieces(vote, axis, dimension) for axis in range(dimension)] for vote in votes]
+    widths = sorted({high - low for vote in pieces for axis in vote for low, high in axis})
+
+    def spans(least: mpq) -> list[Intervals]:
+        return [[[p for p in axis if p[1] - p[0] >= least] for axis in vote] for vote in pieces]
+
+    too_wide = bisect_left(widths, True, lo=1, key=lambda width: not covers(tree, spans(width)))
+    return spans(widths[too_wide - 1])
+
+
+def covers(tree: Tree, spans: Sequence[Intervals]) -> bool:
+    """Whether the tree is good on the whole cube, if each vote is on the products of its spans."""
+    excused = [_excused([vote[axis] for vote in spans]) for axis in range(len(spans[0]))]
+    return prod(map(len, excused)) <= MAX_CASES and all(
+        _is_good(tree, (not any(flags) for flags in zip(*case, strict=True)))
+        for case in product(*excused)
+    )
+
+
+def _excused(spans: Intervals) -> set[tuple[bool, ...]]:
+    """Which votes may be excused together along one axis. Spans are closed, so a cut excuses no
+    more than the piece beside it."""
+    cuts = sorted({mpq(0), mpq(1), *(end for vote in spans for span in vote for end in span)})
+    ends = [[end for span in vote for end in span] for vote in spans]
+    middles = ((low + high) / 2 for low, high in pairwise(cuts))
+    return {tuple(bisect_left(vote, x) % 2 == 0 for vote in ends) for x in middles}
+
+
+def _is_good(tree: Tree, votes: Iterator[bool]) -> bool:
+    if isinstance(tree, Circuit):
+        return next(votes)
+    return sum(_is_good(branch, votes) for branch in tree) >= 2
+
+
+def _pieces(vote: Circuit, axis: int, dimension: int) -> list[Interval]:
+    """Cut an axis until no neuron that depends on it alone bends inside a piece."""
+    alone: Form = {ONE: mpq(1), axis: mpq(1)}
+    for name, node in vote.nodes.items():
+        if isinstance(node, Relu | Abs) and node.form.keys() <= alone.keys():
+            alone[name] = mpq(name)  # Uneven weights, so that no bend cancels.
+    pieces, pending = [], [(Circuit.of(alone, vote.nodes), (mpq(0), mpq(1)))]
+    while pending:
+        circuit, (low, high) = pending.pop()
+        circuit = circuit.restricted(((low, high),) * dimension)
+        if bends := sorted(bend for _, bend, _ in circuit.hinges(dimension)):
+            middle = bends[len(bends) // 2]
+            pending += [(circuit, (middle, high)), (circuit, (low, middle))]
+        else:
+            pieces.append((low, high))
+        if len(pieces) > PIECES_A_NEURON * len(alone):
+            raise Unanalysable("its neurons fold an axis into too many pieces")
+    return pieces

@@ -1,1 +1,0 @@
-"""Builders of 1-Lipschitz Transformers. `lemmaformer.lipschitz` exports the public ones."""

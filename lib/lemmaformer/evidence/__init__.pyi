@@ -1,0 +1,17 @@
+from .algebra import identity as identity
+from .comparison import at_most as at_most
+from .comparison import below as below
+from .comparison import close as close
+from .comparison import equal as equal
+from .graphs import on_interval as on_interval
+from .graphs import slope as slope
+from .monte_carlo import mean_at_most as mean_at_most
+from .monte_carlo import probability_at_most as probability_at_most
+from .outcome import ALL as ALL
+from .outcome import Outcome as Outcome
+from .outcome import all_of as all_of
+from .outcome import cited as cited
+from .records import Claim as Claim
+from .solver import smt as smt
+from .statement import ClaimFailed as ClaimFailed
+from .statement import Statement as Statement

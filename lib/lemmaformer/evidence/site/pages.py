@@ -1,0 +1,91 @@
+"""What all pages of a site know: its statements and findings, and where each lies."""
+
+import posixpath
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from urllib.parse import quote
+
+from lemmaformer.errors import InputError
+from lemmaformer.evidence.coq_sources import Development
+from lemmaformer.evidence.records import COQ_PROOF, LABELS, Claim
+from lemmaformer.evidence.site import labels
+from lemmaformer.evidence.site.findings import Finding, findings
+from lemmaformer.evidence.suite.running import Run
+from lemmaformer.evidence.suite.verdicts import Verdict
+
+
+class Site:
+    """A run, to be shown. `own` says that the notebooks are the project's.
+
+    An address is a URL from the site's root. `here` is the folder of the page that links to it.
+    """
+
+    def __init__(self, runs: Sequence[Run], verdicts: Sequence[Verdict], own: bool) -> None:
+        self.runs, self.verdicts, self.own = runs, verdicts, own
+        self.by_id = {verdict.id: verdict for verdict in verdicts}
+        self.findings = findings(verdicts)
+        self.addresses = {
+            run.notebook.id: address(run.notebook.place.with_suffix(""))
+            for run in runs
+            if run.notebook.id
+        }
+        first = runs[0].notebook
+        self.root = first.path.parents[len(first.place.parts) - 1]
+        named = [Path(theorem.folder) for run in runs for theorem in run.record.theorems]
+        beside = self.root / "formal"
+        self.coq = Development(beside if beside.is_dir() or not named else named[0])
+        self._coq_folders = {
+            run.notebook.id: {Path(theorem.folder).resolve() for theorem in run.record.theorems}
+            for run in runs
+        }
+
+    def statement(self, id: str, here: str = ".", beside: str = "minimax/") -> str:
+        """Link a statement by its name, with its work if that is not the work of `beside`."""
+        if id not in self.addresses:
+            return labels.literal(id)
+        name = labels.name(id, beside=beside if self.own else id)
+        return link(self.addresses[id], labels.literal(name), here)
+
+    def coq_theorem(self, id: str, name: str, here: str) -> str:
+        """Link one of a statement's Coq theorems to its source, if that is among those shown."""
+        words = f"<code>{labels.literal(name)}</code>"
+        if self._coq_folders[id] != {self.coq.folder.resolve()}:
+            return words
+        try:
+            source, _ = self.coq.locate("theorem", name)
+        except InputError:
+            return words
+        return link(address(Path("formal", source.place)), words, here)
+
+    def cell(self, id: str, claim: Claim) -> str:
+        """Return the address of the cell that made a claim."""
+        return self.addresses[id] + (f"#cell-{claim.cell}" if claim.cell is not None else "")
+
+    def touching(self, id: str) -> list[Finding]:
+        """List the findings that belong under a statement."""
+        return [finding for finding in self.findings if finding.touches(id)]
+
+    def rests_on(self, verdict: Verdict) -> str | None:
+        """Return the weakest label of a statement and all that its proof uses.
+
+        Coq checks all that its proofs use, so below a Coq proof only a failure counts.
+        """
+        if verdict.rests_on in (None, "failed"):
+            return verdict.rests_on
+        below = [verdict]
+        for each in below:
+            if each.label != COQ_PROOF:
+                below += [v for id in each.depends_on if (v := self.by_id[id]) not in below]
+        return max((each.label for each in below if each.label), key=LABELS.index)
+
+
+def address(place: Path) -> str:
+    """Return the address of the page that shows a file of the folder of proofs."""
+    return quote(f"proofs/{place.as_posix()}.html")
+
+
+def link(target: str, words: str, here: str = ".") -> str:
+    """Return a link to an address, around words that are ready for the page."""
+    url = target if target.startswith("#") else posixpath.relpath(target, quote(here))
+    return f'<a href="{escape(url)}">{words}</a>'

@@ -1,0 +1,201 @@
+"""Running Coq on a development, with a cache that is keyed by content.
+
+All is built in a temporary folder, from the sources as they were read. A result is filed under a
+digest of Coq's version, the file's text, and the compiled files that it imports.
+"""
+
+import hashlib
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Semaphore
+
+from platformdirs import user_cache_path
+
+from lemmaformer.evidence.coq_sources import ROOT, Development
+from lemmaformer.files import replacing
+from lemmaformer.processes import threads
+
+INSTALL = "sudo apt-get install coq libcoq-coquelicot"
+SECONDS = 1800
+"""The time after which one run of Coq counts as failed."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Whether a run of Coq succeeded, and what it printed."""
+
+    ok: bool
+    output: str
+
+
+def installed() -> str | None:
+    """Return what identifies this machine's Coq and Coquelicot, or None if one is missing."""
+    if not all(map(shutil.which, ("coqc", "coqchk", "coqdep"))):
+        return None
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "Find.v").write_text("Locate Library Coquelicot.Coquelicot.\n")
+        library = re.search(r"file\s+(.+\.vo)", _run(folder, "coqc", "Find.v").output)
+        if library is None:
+            return None
+        return _digest(_run(folder, "coqc", "--version").output, Path(library[1]).read_bytes())
+
+
+class Build:
+    """The compiled files of one development. `faults` says why a file is not among them."""
+
+    def __init__(self, development: Development, coq: str, folder: Path, jobs: int) -> None:
+        self.development, self.faults = development, dict[str, str]()
+        self._coq, self._folder, self._jobs, self._turn = coq, folder, jobs, Semaphore(jobs)
+        self._cache = user_cache_path("lemmaformer", appauthor=False) / "coq"
+        self._cache.mkdir(parents=True, exist_ok=True)
+        self._imports: dict[str, list[str]] = {}
+        self._digests: dict[str, str] = {}
+        for place, source in development.sources.items():
+            self._put(place, source.text)
+
+    def needed(self, places: Iterable[str]) -> list[str]:
+        """List some files, and all that they import from the development."""
+        found = list(dict.fromkeys(places))
+        for place in found:
+            if place not in self._imports:
+                self._imports[place] = self._imported_by(place)
+            found += [each for each in self._imports[place] if each not in found]
+        return found
+
+    def compile(self, places: Iterable[str], done: Callable[[], None] = lambda: None) -> None:
+        """Compile some files, and all that they import. `done` is called after each."""
+        graph = {place: self._imports[place] for place in self.needed(places)}
+        try:
+            order = list(TopologicalSorter(graph).static_order())
+        except CycleError as cycle:
+            self.faults |= dict.fromkeys(graph, f"{' and '.join(cycle.args[1][1:])} form a cycle")
+            return
+        futures: dict[str, Future[None]] = {}
+        with threads(len(order)) as submit:
+            for place in order:
+                futures[place] = submit(self._compile, place, [futures[p] for p in graph[place]])
+            for future in futures.values():
+                future.result()
+                done()
+
+    def recheck(self, places: Iterable[str]) -> None:
+        """Have `coqchk`, the kernel alone, go over compiled files once more."""
+        marks = {p: self._mark(p, "checked") for p in self.needed(places) if p in self._digests}
+        fresh = [place for place, mark in marks.items() if not mark.exists()]
+
+        def recheck(batch: Sequence[str]) -> None:
+            modules = (self.development.sources[place].module for place in batch)
+            answer = self._run("coqchk", "-silent", *(w for m in modules for w in ("-norec", m)))
+            if answer.ok:
+                for place in batch:
+                    marks[place].touch()
+            elif len(batch) == 1:
+                self.faults[batch[0]] = f"coqchk rejects {batch[0]}: {brief(answer.output)}"
+            else:
+                recheck(batch[::2])
+                recheck(batch[1::2])
+
+        with threads(self._jobs) as submit:
+            batches = filter(None, (fresh[start :: self._jobs] for start in range(self._jobs)))
+            for future in [submit(recheck, batch) for batch in batches]:
+                future.result()
+
+    def ask(self, text: str) -> Answer:
+        """Compile a text of one's own against the development, after building what it imports."""
+        place = f"Question{_digest(text)[:16]}.v"
+        self._put(place, text)
+        _, *imported = self.needed([place])
+        self.compile(each for each in imported if each not in self._digests)
+        if faults := [self.faults[each] for each in imported if each in self.faults]:
+            return Answer(False, faults[0])
+        kept = self._cache / f"{self._key(place, text)}.txt"
+        if kept.exists():
+            return Answer(True, kept.read_text(encoding="utf-8"))
+        answer = self._run("coqc", "-noglob", place)
+        if answer.ok:
+            with replacing(kept) as draft:
+                draft.write_text(answer.output, encoding="utf-8")
+        return answer
+
+    def _compile(self, place: str, imports: list[Future[None]]) -> None:
+        for future in imports:
+            future.result()
+        if faults := [self.faults[p] for p in (place, *self._imports[place]) if p in self.faults]:
+            self.faults[place] = faults[0]
+        if place in self.faults or place in self._digests:
+            return
+        kept = self._cache / f"{self._key(place, self.development.sources[place].text)}.vo"
+        built = self._folder / f"{place}o"
+        if kept.exists():
+            shutil.copyfile(kept, built)
+        elif (answer := self._run("coqc", "-noglob", place)).ok:
+            with replacing(kept) as draft:
+                shutil.copyfile(built, draft)
+        else:
+            self.faults[place] = f"Coq rejects {place}: {brief(answer.output)}"
+            return
+        self._digests[place] = _digest(built.read_bytes())
+
+    def _key(self, place: str, text: str) -> str:
+        _, *below = self.needed([place])
+        return _digest(self._coq, place, text, *(self._digests[each] for each in sorted(below)))
+
+    def _mark(self, place: str, kind: str) -> Path:
+        return self._cache / f"{self._key(place, self._digests[place])}.{kind}"
+
+    def _imported_by(self, place: str) -> list[str]:
+        listed = re.findall(r"(\S+\.v)o\b", self._run("coqdep", place).output.replace("\\", "/"))
+        files = dict.fromkeys(name.removeprefix("./") for name in listed)
+        return [name for name in files if name != place and name in self.development.sources]
+
+    def _put(self, place: str, text: str) -> None:
+        (self._folder / place).parent.mkdir(parents=True, exist_ok=True)
+        (self._folder / place).write_text(text, encoding="utf-8")
+
+    def _run(self, program: str, *arguments: str) -> Answer:
+        with self._turn:
+            return _run(self._folder, program, "-Q", ".", ROOT, *arguments)
+
+
+@contextmanager
+def building(development: Development, coq: str, jobs: int) -> Iterator[Build]:
+    """Yield a build that runs `jobs` programs at a time. `coq` is what `installed` returned."""
+    with TemporaryDirectory(prefix="lemmaformer-") as folder:
+        yield Build(development, coq, Path(folder), jobs)
+
+
+def brief(output: str) -> str:
+    """Return Coq's error, with its line, as one short paragraph."""
+    errors = re.split(r'File "[^"]*", (?=line \d+, characters [\d-]+:\s*Error)', output)
+    return " ".join(errors[-1].split())[:400]
+
+
+def _run(folder: Path, *command: str) -> Answer:
+    try:
+        run = subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            timeout=SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return Answer(False, f"it did not finish in {SECONDS:,} seconds")
+    return Answer(run.returncode == 0, run.stdout)
+
+
+def _digest(*pieces: str | bytes) -> str:
+    each = (hashlib.sha256(p.encode() if isinstance(p, str) else p).digest() for p in pieces)
+    return hashlib.sha256(b"".join(each)).hexdigest()

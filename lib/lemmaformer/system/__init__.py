@@ -1,1 +1,0 @@
-"""Files and processes: what the library needs of the machine. It knows no mathematics."""

@@ -1,0 +1,70 @@
+"""The notebooks as they are committed: nothing in them is hidden from nbval's comparison."""
+
+import re
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+from lemmaformer.evidence.suite.catalogue import find, read
+from lemmaformer.evidence.suite.running import hidden_cells
+
+NOTEBOOKS = find()
+every_notebook = pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda n: n.place.as_posix())
+
+
+def code_cells(document):
+    return [cell for cell in document.cells if cell.cell_type == "code"]
+
+
+def printed(cell):
+    return "".join(output.get("text", "") for output in cell.outputs)
+
+
+def test_every_statement_of_both_works_has_a_notebook():
+    numbers = {
+        "minimax/lemma": range(1, 31),
+        "minimax/proposition": (1, 2),
+        "minimax/theorem": (1, 2, 3),
+        "lipschitz/lemma": (1, 2, 4),
+        "lipschitz/theorem": (3,),
+    }
+    expected = {f"{kind}-{number}" for kind, each in numbers.items() for number in each}
+    assert {n.id for n in NOTEBOOKS if n.id and not n.id.startswith("extensions/")} == expected
+
+
+@every_notebook
+def test_it_was_run_from_top_to_bottom_and_hides_nothing(notebook):
+    document = read(notebook.path)
+    cells = code_cells(document)
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert list(hidden_cells(document)) == []
+    for cell in cells:
+        compile(cell.source, notebook.path.name, "exec")  # A magic is no Python.
+        assert all(o.output_type != "error" and o.get("name") != "stderr" for o in cell.outputs)
+    if notebook.id:
+        assert any("✗ control" in printed(cell) for cell in cells)
+        assert any(f"\n{notebook.id}: " in f"\n{printed(cell)}" for cell in cells)
+
+
+@every_notebook
+def test_its_links_lead_somewhere_in_the_checkout(notebook):
+    prose = "\n".join(c.source for c in read(notebook.path).cells if c.cell_type == "markdown")
+    links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))(?:#[\w-]*)?\)", prose)
+    assert [link for link in links if not (notebook.path.parent / link).exists()] == []
+
+
+def test_nbval_fails_when_one_stored_digit_changes(tmp_path):
+    document = read(next(n.path for n in NOTEBOOKS if n.id == "minimax/lemma-11"))
+    nbformat.write(document, tmp_path / "same.ipynb")
+    streams = (o for cell in code_cells(document) for o in cell.outputs if "text" in o)
+    output = next(o for o in streams if re.search(r"\d", o.text))
+    output.text = re.sub(r"\d", lambda digit: str((int(digit[0]) + 1) % 10), output.text, count=1)
+    nbformat.write(document, tmp_path / "changed.ipynb")
+
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-rf", "."]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    assert run.returncode == 1
+    assert re.findall(r"^FAILED (\w+)", run.stdout, re.MULTILINE) == ["changed"]

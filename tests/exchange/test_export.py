@@ -1,0 +1,243 @@
+import random
+import sys
+from dataclasses import replace
+from fractions import Fraction
+from importlib import import_module
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+import random_networks as rn
+from lacking import pytorch
+from lemmaformer import InputError, approximate, export_network, forward, lipschitz, save, to_torch
+from lemmaformer.evaluate import Mp
+from lemmaformer.network import (
+    Affine,
+    Attention,
+    ClaimedError,
+    Embedding,
+    Head,
+    Matrix,
+    Transformer,
+    block,
+    compose,
+    measure,
+    relu,
+    total,
+    variables,
+)
+
+torch = pytorch()
+tensor_files = import_module("safetensors.torch")
+LEVELS = onnxruntime.GraphOptimizationLevel
+
+
+def sessions(path):
+    for level in (LEVELS.ORT_DISABLE_ALL, LEVELS.ORT_ENABLE_ALL):
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = level
+        yield onnxruntime.InferenceSession(path, options)
+
+
+def wide(rng):
+    """Sparse layers with empty, short and long rows, and three non-uniform heads."""
+    return Transformer(
+        Embedding(rn.matrix(rng, 4, 2), rn.matrix(rng, 4, 3)),
+        [
+            rn.feedforward(rng, 4, 5, [90, 70], density=0.15),
+            rn.attention(rng, 5, heads=3),
+            rn.feedforward(rng, 5, 2, [200], density=0.2),
+        ],
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-12), ("float32", 1e-4)])
+def test_every_runtime_matches_the_forward_pass(tmp_path, seed, dtype, tolerance):
+    rng = random.Random(seed)
+    network = wide(rng) if seed < 2 else rn.transformer(rng, length=2)
+    points = [rn.point(rng, 2, 3) for _ in range(4)]
+    truth = np.array([forward(network, X, Mp(100)) for X in points], dtype=float)
+    X = np.array(points, dtype=dtype)
+    files = [tmp_path / "n.onnx", tmp_path / "n.safetensors"]
+    for file in files:
+        assert export_network(network, file, dtype=dtype).allowed is None
+    onnx.checker.check_model(files[0], full_check=True)
+    outputs = [session.run(None, {"X": X})[0] for session in sessions(files[0])]
+    modules = [*map(to_torch, files), to_torch(network).to(getattr(torch, dtype))]
+    outputs += [module(torch.from_numpy(X)).detach().numpy() for module in modules]
+    for output in outputs:
+        assert output.dtype == dtype
+        np.testing.assert_allclose(output, truth, rtol=tolerance, atol=tolerance)
+
+
+def test_attention_matches_pytorch_multihead_attention():
+    torch.manual_seed(0)
+    theirs = torch.nn.MultiheadAttention(8, 2, bias=False, batch_first=True, dtype=torch.float64)
+    Q, K, V = theirs.in_proj_weight.detach().chunk(3)
+    O = theirs.out_proj.weight.detach()
+    heads = [
+        Head(*(Matrix.from_rows(m.tolist()) for m in (O[:, h], V[h], K[h], Q[h] / 2)))
+        for h in (slice(0, 4), slice(4, 8))
+    ]
+    x = 3 * torch.randn(5, 6, 8, dtype=torch.float64)
+    expected = (x + theirs(x, x, x)[0]).mT
+    torch.testing.assert_close(to_torch(Attention(8, heads))(x.mT), expected, rtol=0, atol=1e-12)
+    exact = np.array(forward(Attention(8, heads), x[0].T.tolist(), Mp(80)), dtype=float)
+    np.testing.assert_allclose(exact, expected[0].detach(), atol=1e-12)
+
+
+def test_weights_are_parameters_with_gradients_and_batching_is_free(tmp_path):
+    network = wide(random.Random(0))
+    module = to_torch(network)
+    X = torch.rand(2, 5, 2, 3, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(module(X)[1, 2], module(X[1, 2]))
+    assert torch.autograd.gradcheck(module, X[0, 0].requires_grad_())
+    module(X).square().sum().backward()
+    assert all(p.grad is not None and p.grad.abs().sum() > 0 for p in module.parameters())
+    export_network(network, tmp_path / "n.safetensors")
+    module.load_state_dict(tensor_files.load_file(tmp_path / "n.safetensors"), strict=True)
+    with pytest.raises(InputError, match=r"\(batch, 2, 3\)"):
+        module(torch.zeros(4, 3, 2))
+
+
+def test_a_bare_block_takes_any_number_of_tokens():
+    x, y = variables(2)
+    larger = to_torch(block([x, y], [y + relu(x - y)]))
+    assert larger([[1, 5, 2], [3, 4, 2]]).tolist() == [[3, 5, 2]]
+
+
+def test_wide_sparse_layers_stay_small(tmp_path):
+    (x,) = variables(1)
+    bumps = total(relu(1 - relu(x - k) - relu(k - x)) * k for k in range(2000))
+    network = compose(Embedding.identity(1, 1), block([x], [bumps]))
+    nonzeros = measure(network).nonzero_parameters
+    for name in ("n.onnx", "n.safetensors"):
+        export_network(network, tmp_path / name)
+        assert (tmp_path / name).stat().st_size < 30 * nonzeros
+    assert sum(p.numel() for p in to_torch(network).parameters()) < 2 * nonzeros
+    assert next(sessions(tmp_path / "n.onnx")).run(None, {"X": [[[1234.0]]]})[0] == 1234
+
+
+@pytest.mark.parametrize("width", [3, 40])
+def test_lipschitz_models_take_any_number_of_tokens(tmp_path, width):
+    rng = random.Random(width)
+    square = [rn.matrix(rng, width, width, 2 / width) for _ in range(3)]
+    network = lipschitz.LipschitzTransformer(
+        Affine(rn.matrix(rng, width, 2), rn.matrix(rng, width, 1)),
+        [
+            lipschitz.Mlp(square[0], rn.matrix(rng, width, 1), Fraction(1, 31)),
+            lipschitz.InContextAttention(square[1], Fraction(1, 30)),
+            lipschitz.InContextAttention(square[2], Fraction(1, 70)),
+        ],
+        Affine(rn.matrix(rng, 1, width, 1), rn.matrix(rng, 1, 1)),
+    )
+    files = [tmp_path / "n.onnx", tmp_path / "n.safetensors"]
+    assert all(export_network(network, file).change < 1e-13 for file in files)
+    for tokens in (1, 7):
+        contexts, queries = [rn.point(rng, tokens, 2) for _ in range(3)], rn.point(rng, 3, 2)
+        pairs = zip(contexts, queries, strict=True)
+        truth = np.array([lipschitz.forward(network, *p, Mp(100)) for p in pairs], dtype=float)
+        feed = {"context": np.array(contexts, dtype=float), "query": np.array(queries, dtype=float)}
+        outputs = [session.run(None, feed)[0] for session in sessions(files[0])]
+        outputs += [to_torch(source)(**feed).detach().numpy() for source in (network, *files)]
+        for output in outputs:
+            np.testing.assert_allclose(output, truth, rtol=0, atol=1e-13)
+    for session in sessions(files[0]):
+        assert session.run(None, {key: X[:0] for key, X in feed.items()})[0].shape == (0, 1)
+
+
+def cancelling(size):
+    """The identity, by way of a large number, claimed to 1/1000."""
+    (x,) = variables(1)
+    network = compose(Embedding.identity(1, 2), block([x], [relu(x + size) - size]))
+    return replace(network, claimed_error=ClaimedError(("x11",), "inf", Fraction(1, 1000)))
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".safetensors"])
+def test_export_refuses_to_lose_a_guarantee(cli, tmp_path, suffix):
+    source, out = tmp_path / "n.json", tmp_path / f"n{suffix}"
+    save(cancelling(2**20), source)
+    out.write_text("old")
+    refused = cli("export", source, "-o", out, "--dtype", "float32")
+    assert refused.status == 2
+    assert "about 38 bits" in refused.err and "--dtype float64" in refused.err
+    assert out.read_text() == "old"
+    assert {path.name for path in tmp_path.iterdir()} == {source.name, out.name}
+    kept = cli("export", source, "-o", out)
+    assert kept.status == 0 and "as measured at" in kept.out
+    forced = cli("export", source, "-o", out, "--dtype", "float32", "--force")
+    assert forced.status == 0 and "does not hold" in forced.out
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".safetensors"])
+@pytest.mark.parametrize(
+    ("target", "shape"), [("tanh(1e7*(x11-0.37))", "1x1"), ("tanh(1e7*(x12-0.37))", "1x2")]
+)
+def test_export_measures_where_the_network_bends(tmp_path, suffix, target, shape):
+    network = approximate(target, shape=shape, eps=0.01, construction="compact")
+    with pytest.raises(InputError, match="float32 would lose"):
+        export_network(network, tmp_path / f"n{suffix}", dtype="float32")
+    assert export_network(network, tmp_path / f"n{suffix}").change < 1e-6
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".safetensors"])
+def test_a_narrow_spike_behind_two_layers_and_many_bends_is_found(tmp_path, suffix):
+    x, y = variables(2)
+    u = relu(x + y - 1) - Fraction(1, 3)
+    spike = relu(1 - 10**8 * (relu(u) + relu(-u)))
+    gentle = total(relu(x - Fraction(k, 5000)) / 5000 for k in range(5000))
+    network = compose(Embedding.identity(2, 1), block([x, y], [spike + gentle]))
+    assert export_network(network, tmp_path / f"n{suffix}", dtype="float32").change > 0.1
+
+
+def test_files_get_the_mode_of_any_new_file(tmp_path):
+    (tmp_path / "plain").touch()
+    for name in ("n.onnx", "n.safetensors"):
+        export_network(cancelling(1), tmp_path / name)
+        assert (tmp_path / name).stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+def test_an_empty_batch_gives_an_empty_batch(tmp_path):
+    export_network(wide(random.Random(0)), tmp_path / "n.onnx")
+    X = np.empty((0, 2, 3))
+    for session in sessions(tmp_path / "n.onnx"):
+        assert session.run(None, {"X": X})[0].shape == (0, 2, 3)
+    assert to_torch(tmp_path / "n.onnx")(X).shape == (0, 2, 3)
+
+
+def test_the_bits_named_are_enough(tmp_path):
+    network = cancelling(10**400)
+    rounding = export_network(network, tmp_path / "n.onnx", force=True)
+    assert rounding.change == float("inf")
+    assert abs(forward(network, [[0.3, 1]], Mp(rounding.bits_needed))[0][0] - 0.3) < 1e-4
+    assert abs(forward(network, [[0.3, 1]], Mp(rounding.bits_needed - 12))[0][0] - 0.3) > 1e-4
+    assert not export_network(replace(network, claimed_error=None), tmp_path / "n.onnx").bits_needed
+
+
+def test_bad_requests_name_their_cause(cli, tmp_path):
+    source = tmp_path / "n.json"
+    save(cancelling(1), source)
+    assert ".onnx or .safetensors" in cli("export", source, "-o", tmp_path / "n.pt").err
+    assert "float32" in cli("export", source, "-o", tmp_path / "n.onnx", "--dtype", "half").err
+    for name in ("cut.onnx", "cut.safetensors"):
+        export_network(cancelling(1), tmp_path / name)
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:300])
+        with pytest.raises(InputError, match="cut off"):
+            to_torch(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("package", "module"),
+    [("onnx", "onnx_file"), ("safetensors", "safetensors_file"), ("torch", "torch_module")],
+)
+def test_a_missing_extra_is_named(monkeypatch, tmp_path, package, module):
+    monkeypatch.setitem(sys.modules, package, None)
+    monkeypatch.delitem(sys.modules, f"lemmaformer.exchange.{module}", raising=False)
+    with pytest.raises(InputError, match=rf"lemmaformer\[{package}\]"):
+        if package == "torch":
+            to_torch(cancelling(1))
+        else:
+            export_network(cancelling(1), tmp_path / f"n.{package}")
