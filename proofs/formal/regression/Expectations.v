@@ -88,7 +88,52 @@ Section Upper.
     intros. rewrite <- upper_scale, <- (upper_const _ E b) by auto.
     apply upper_le_add; auto with bounded.
   Qed.
+
+  Lemma lower_le_upper f : bounded f -> lower E f <= upper E f.
+  Proof.
+    intros Bf. unfold lower. enough (0 <= upper E f + upper E (fun t => - f t)) by lra.
+    rewrite <- (upper_const _ E 0). apply upper_le_add; auto with bounded. intros; lra.
+  Qed.
+
+  Lemma lower_const c : lower E (fun _ => c) = c.
+  Proof. unfold lower. rewrite upper_const. ring. Qed.
+
+  Lemma lower_le_affine f g a b : bounded f -> bounded g -> 0 <= a ->
+    (forall t, a * f t + b <= g t) -> a * lower E f + b <= lower E g.
+  Proof.
+    intros Bf Bg Ha H. unfold lower.
+    enough (upper E (fun t => - g t) <= a * upper E (fun t => - f t) + - b) by lra.
+    apply upper_le_affine; auto with bounded. intros t. specialize (H t). lra.
+  Qed.
+
+  Lemma lower_mono f g : bounded f -> bounded g -> (forall t, f t <= g t) -> lower E f <= lower E g.
+  Proof.
+    intros Bf Bg H. enough (1 * lower E f + 0 <= lower E g) by lra.
+    apply lower_le_affine; auto; [lra |]. intros t. specialize (H t). lra.
+  Qed.
+
+  Lemma lower_ge f c : bounded f -> (forall t, c <= f t) -> c <= lower E f.
+  Proof. intros. rewrite <- (lower_const c) at 1. apply lower_mono; auto with bounded. Qed.
+
+  (** The lower expectation is superadditive. *)
+  Lemma lower_ge_add f g h : bounded f -> bounded g -> bounded h ->
+    (forall t, f t + g t <= h t) -> lower E f + lower E g <= lower E h.
+  Proof.
+    intros Bf Bg Bh H. unfold lower.
+    enough (upper E (fun t => - h t) <= upper E (fun t => - f t) + upper E (fun t => - g t)) by lra.
+    apply upper_le_add; auto with bounded. intros t. specialize (H t). lra.
+  Qed.
 End Upper.
+
+(** The law of [k t] when [t] has the law [E]. *)
+Definition image_law {T U : Type} (k : T -> U) (E : expectation T) : expectation U.
+Proof.
+  refine {| upper f := upper E (fun t => f (k t)) |}; intros.
+  - apply upper_const.
+  - apply upper_mono; auto; now apply bounded_comp.
+  - apply (upper_add _ E (fun t => f (k t)) (fun t => g (k t))); now apply bounded_comp.
+  - apply (upper_scale _ E a (fun t => f (k t))); auto; now apply bounded_comp.
+Defined.
 
 Lemma bounded_upper {T U} (E : T -> expectation U) (h : T -> U -> R) M :
   (forall t u, Rabs (h t u) <= M) -> bounded (fun t => upper (E t) (h t)).
