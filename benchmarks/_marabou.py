@@ -11,7 +11,8 @@ from maraboupy import MarabouCore as core
 
 from lemmaformer import Transformer
 from lemmaformer.checker.certify import unroll
-from lemmaformer.checker.certify.circuit import ONE, Abs, Circuit, Form, Relu, Share, Times, combine
+from lemmaformer.checker.certify.circuit import Abs, Circuit, Relu, Share, Times
+from lemmaformer.network.forms import CONSTANT, Form, combine
 
 
 class _Query:
@@ -31,10 +32,10 @@ class _Query:
 
     def linear(self, form: Form, names: dict[int, int]) -> int:
         result, equation = self.variable(), core.Equation()
-        for name in form.keys() - {ONE}:
+        for name in form.keys() - {CONSTANT}:
             equation.addAddend(float(form[name]), names[name])
         equation.addAddend(-1, result)
-        equation.setScalar(-float(form.get(ONE, 0)))
+        equation.setScalar(-float(form.get(CONSTANT, 0)))
         self.query.addEquation(equation)
         return result
 

@@ -14,7 +14,7 @@ from lemmaformer.constructions.compact.approximator import (
     median_of,
 )
 from lemmaformer.constructions.compact.grids import part_count, shifted_grids, span_counts
-from lemmaformer.constructions.polynomials import Grid, PiecewisePolynomial, Span, multi_indices
+from lemmaformer.constructions.polynomials import Grid, PiecewisePolynomial, Side, multi_indices
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate import apply, forward, forward_batch
 from lemmaformer.network import block, measure, relu, variables
@@ -90,7 +90,7 @@ def test_a_table_is_evaluated_in_its_cells_local_variable():
     )
     assert table.outputs == 2
     assert table([F(3, 4), F(1, 3)]) == (1 + 3 * F(1, 16) * F(1, 3), 7)
-    assert Span(F(0), F(1), F(1, 2), F(1, 4)).local(F(1)) == 2
+    assert Side(F(0), F(1), F(1, 2), F(1, 4)).local(F(1)) == 2
 
 
 def test_a_table_must_fill_its_grid():
@@ -112,7 +112,7 @@ def test_the_three_grids_of_one_axis():
     ]
     assert [part_count(copies) for copies in (1, 3, 5, 7, 9, 13)] == [1, 4, 8, 8, 16, 16]
     assert [1 / s.scale for s in shifted_grids([GRADED])[0].axes[0]] == [21, 21, 10, 4]
-    assert shifted_grids([0])[0].axes == ((Span(F(0), F(1), F(1, 2), F(1, 2)),),)
+    assert shifted_grids([0])[0].axes == ((Side(F(0), F(1), F(1, 2), F(1, 2)),),)
 
 
 @pytest.mark.parametrize("resolution", [[1], [3, 2], [0, 5, GRADED], [0, 0], [1, 1, 1, 1]])

@@ -25,7 +25,6 @@ from lemmaformer.evaluate import (
     digits,
     forward_batch,
 )
-from lemmaformer.evaluate.curves import Curve
 from lemmaformer.evaluate.numbers import Numbers, ball_bounds, to_float
 from lemmaformer.evaluate.program import Given, Lookup, Mix, Softmax, Sum, compile_network
 from lemmaformer.evaluate.symbolic import to_z3
@@ -41,6 +40,7 @@ from lemmaformer.network import (
     total,
     variables,
 )
+from lemmaformer.network.broken_lines import BrokenLine
 from random_networks import layered
 
 (X,) = variables(1)
@@ -152,7 +152,7 @@ def test_arrays_take_several_heads_and_the_steps_of_a_lipschitz_layer():
 
 def test_a_curve_has_no_knot_too_many():
     def curve(intercept, slope, *hinges):
-        return Curve(F(intercept), F(slope), tuple((F(k), F(c)) for k, c in hinges))
+        return BrokenLine(F(intercept), F(slope), tuple((F(k), F(c)) for k, c in hinges))
 
     for same in curve(0.5, 0), curve(0, 0, (1, 2)), curve(1, -1, (1, 2)):
         assert same.relu() == same

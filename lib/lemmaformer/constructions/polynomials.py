@@ -12,10 +12,10 @@ from itertools import combinations_with_replacement, product
 from math import prod
 
 from lemmaformer.errors import InputError
+from lemmaformer.network.boxes import Box
 
 Cell = tuple[int, ...]
 Exponent = tuple[int, ...]
-Box = tuple[tuple[Fraction, Fraction], ...]
 
 
 def multi_indices(dimension: int, degree: int) -> tuple[Exponent, ...]:
@@ -32,7 +32,7 @@ def multi_indices(dimension: int, degree: int) -> tuple[Exponent, ...]:
 
 
 @dataclass(frozen=True)
-class Span:
+class Side:
     """An interval [low, high] of one axis, with its local variable (x - centre) / scale."""
 
     low: Fraction
@@ -49,13 +49,13 @@ class Span:
 class Grid:
     """The spans of each axis, in order. A gap between two spans is a strip."""
 
-    axes: tuple[tuple[Span, ...], ...]
+    axes: tuple[tuple[Side, ...], ...]
 
     @classmethod
     def at_corners(cls, dimension: int, K: int) -> "Grid":
         """The paper's grid: K equal cells an axis, each with t = x - its lowest corner."""
         knots = [Fraction(k, K) for k in range(K + 1)]
-        axis = tuple(Span(knots[k], knots[k + 1], knots[k], Fraction(1)) for k in range(K))
+        axis = tuple(Side(knots[k], knots[k + 1], knots[k], Fraction(1)) for k in range(K))
         return cls((axis,) * dimension)
 
     def __len__(self) -> int:
@@ -65,7 +65,7 @@ class Grid:
         """Every cell, as the position of its span on each axis. The last axis runs fastest."""
         return product(*(range(len(axis)) for axis in self.axes))
 
-    def spans(self, cell: Cell) -> tuple[Span, ...]:
+    def spans(self, cell: Cell) -> tuple[Side, ...]:
         """The cell's span on each axis."""
         return tuple(axis[k] for axis, k in zip(self.axes, cell, strict=True))
 

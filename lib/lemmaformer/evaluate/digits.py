@@ -14,7 +14,7 @@ from lemmaformer.evaluate.evaluator import Evaluator
 from lemmaformer.evaluate.numbers import Balls
 from lemmaformer.evaluate.passes import Rows
 from lemmaformer.network.layers import Network
-from lemmaformer.network.lipschitz.anchors import Point, as_points
+from lemmaformer.network.lipschitz.anchors import Prompt, as_points
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, contains
 
 MAX_DIGITS = 10_000
@@ -51,7 +51,7 @@ def predict(
 def _run_checked(
     network: LipschitzTransformer,
     harmless: frozenset[int],
-    numbered: tuple[int, Point],
+    numbered: tuple[int, Prompt],
     balls: Balls,
 ) -> Rows:
     number, point = numbered

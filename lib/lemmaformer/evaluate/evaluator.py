@@ -12,7 +12,6 @@ import gmpy2
 import mpmath
 
 from lemmaformer.errors import InputError
-from lemmaformer.evaluate.curves import Curve
 from lemmaformer.evaluate.numbers import Balls, Exact, Mp, Numbers
 from lemmaformer.evaluate.passes import EXACT, Rows, read_input
 from lemmaformer.evaluate.program import (
@@ -25,6 +24,7 @@ from lemmaformer.evaluate.program import (
     Sum,
     compile_network,
 )
+from lemmaformer.network.broken_lines import BrokenLine
 from lemmaformer.network.layers import Network
 from lemmaformer.network.scalars import rational
 
@@ -150,13 +150,10 @@ def _sum(instruction: Sum, numbers: Numbers, convert: Any) -> Operation:
     return run
 
 
-def _table(curve: Curve, numbers: Numbers, convert: Any) -> Callable[[Any], Any]:
+def _table(curve: BrokenLine, numbers: Numbers, convert: Any) -> Callable[[Any], Any]:
     """Return a curve as a function: a bisection among its knots, then one line."""
     knots = [convert(knot) for knot, _ in curve.hinges]
-    lines = [(convert(curve.intercept), convert(curve.slope))]
-    for knot, change in curve.hinges:
-        intercept, slope = lines[-1]
-        lines.append((intercept - convert(change * knot), slope + convert(change)))
+    lines = curve.lines(convert)
 
     def at_point(u: Any) -> Any:
         intercept, slope = lines[bisect_right(knots, u)]

@@ -15,7 +15,7 @@ import gmpy2
 import mpmath
 
 from lemmaformer.errors import InputError
-from lemmaformer.network.scalars import rational
+from lemmaformer.network.scalars import ball, rational
 
 
 class Numbers:
@@ -68,7 +68,7 @@ class Exact(Numbers):
         return gmpy2.mpq(rational(value))
 
     def result(self, x: Any) -> Fraction:
-        return Fraction(int(x.numerator), int(x.denominator))
+        return rational(x)
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Balls(_Rounded):
         if isinstance(value, flint.arb):
             return value
         q = rational(value)
-        return flint.arb(flint.fmpq(q.numerator, q.denominator))
+        return ball(q)
 
     def relu(self, x: Any) -> Any:
         return x.nonnegative_part()

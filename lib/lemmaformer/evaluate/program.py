@@ -17,8 +17,9 @@ from typing import Any, NamedTuple, TypeAlias
 from gmpy2 import mpq
 
 from lemmaformer.errors import InputError
-from lemmaformer.evaluate.curves import Curve, combine
+from lemmaformer.network.broken_lines import BrokenLine
 from lemmaformer.network.equations import Pass
+from lemmaformer.network.forms import collect
 from lemmaformer.network.layers import Network, layers_of
 from lemmaformer.network.matrix import Matrix
 
@@ -57,7 +58,7 @@ class Lookup:
     """A curve of one register."""
 
     source: int
-    curve: Curve
+    curve: BrokenLine
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +91,7 @@ class _Pending(NamedTuple):
     """A neuron that is a curve of a register, and has no register of its own."""
 
     source: int
-    curve: Curve
+    curve: BrokenLine
 
 
 Value: TypeAlias = int | _Pending | None
@@ -133,17 +134,17 @@ class _Compiler(Pass[list[Value]]):
 
     def gather(self, row: list[tuple[Value, Any]]) -> Terms:
         """Write Σ weight·value over registers, with one table for all curves of one register."""
-        weights: dict[int, Any] = {}
+        weights = []
         curves = defaultdict(list)
         for value, weight in row:
             if isinstance(value, _Pending):
                 curves[value.source].append((weight, value.curve))
             elif value is not None:
-                weights[value] = weights[value] + weight if value in weights else weight
+                weights.append((value, weight))
         for source, terms in curves.items():
-            table = self.emit(Lookup(source, combine(_ZERO, terms)))
-            weights[table] = weights.get(table, _ZERO) + _ONE
-        return tuple(sorted(item for item in weights.items() if item[1]))
+            table = self.emit(Lookup(source, BrokenLine.sum(terms, _ZERO)))
+            weights.append((table, _ONE))
+        return tuple(sorted(collect(weights).items()))
 
     def rows(self, W: Matrix, X: list[Value]) -> dict[int, list[tuple[Value, Any]]]:
         rows = defaultdict(list)
@@ -183,7 +184,7 @@ class _Compiler(Pass[list[Value]]):
         for i, (terms, bias) in sums.items():
             if i in directions and crowd[directions[i]] >= _MANY_NEURONS:
                 source = self.register(self.linear(directions[i]))
-                results[i] = _Pending(source, Curve(bias, terms[0][1]).relu())
+                results[i] = _Pending(source, BrokenLine(bias, terms[0][1]).relu())
             else:
                 results[i] = self.linear(terms, bias, relu=True)
         return results
@@ -222,7 +223,7 @@ def _one_small_curve(row: list[tuple[Value, Any]], bias: Any) -> _Pending | None
         return None
     if sum(len(value.curve.hinges) for _, value in pending) > _FEW_HINGES:
         return None
-    curve = combine(bias, ((w, value.curve) for w, value in pending))
+    curve = BrokenLine.sum(((w, value.curve) for w, value in pending), bias)
     return _Pending(pending[0][1].source, curve.relu())
 
 

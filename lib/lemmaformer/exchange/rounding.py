@@ -112,7 +112,7 @@ def samples(network: Any, count: int, default: tuple[int, int] = (0, 1)) -> list
 def _box(network: Any, tokens: int, default: tuple[int, int] = (0, 1)) -> list[Any]:
     """Return the bounds of an input's entries, row by row."""
     if isinstance(network, LipschitzTransformer):
-        sides = network.domain or [default] * network.dimension
+        sides: Any = network.domain or [default] * network.dimension
         return [side for side in sides for _ in range(tokens)]
     sides = getattr(network, "domain", None) or [default] * (network.inputs * tokens)
     return [(rational(low), rational(high)) for low, high in sides]

@@ -48,12 +48,12 @@ from lemmaformer.lipschitz.net import Net, centres, diagonal, smallest_net
 from lemmaformer.lipschitz.potential import height
 from lemmaformer.lipschitz.transport import wasserstein
 from lemmaformer.network import ClaimedError, rational
-from lemmaformer.network.lipschitz.anchors import Anchor, Context, Point, Token
+from lemmaformer.network.lipschitz.anchors import Anchor, Context, Prompt, Token
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, as_box
 from lemmaformer.network.scalars import short_text
 
 Target: TypeAlias = Callable[[Any, Any], Any]
-Values: TypeAlias = Mapping[Point, Sequence[Fraction]]
+Values: TypeAlias = Mapping[Prompt, Sequence[Fraction]]
 
 MAX_ANCHORS_ON_A_LINE = 20_000
 MAX_VECTOR_ANCHORS = 5_000
@@ -94,7 +94,7 @@ def approximate(target: Target, domain: Any, eps: Any) -> LipschitzTransformer:
     net = smallest_net(box, room if on_a_line or constant else room / 2)
     _require_affordable(net, eps, MAX_ANCHORS_ON_A_LINE if on_a_line else MAX_ANCHORS)
 
-    points = [Point(c, x) for c in net.contexts() for x in net.queries()]
+    points = [Prompt(c, x) for c in net.contexts() for x in net.queries()]
     values = _samples(target, points, net, eps)
     outputs = len(values[points[0]])
     claim = ClaimedError((), "inf", eps, "assumed")
@@ -128,7 +128,7 @@ def _require_affordable(net: Net, eps: Fraction, limit: int) -> None:
     )
 
 
-def _samples(target: Target, points: Sequence[Point], net: Net, eps: Fraction) -> Values:
+def _samples(target: Target, points: Sequence[Prompt], net: Net, eps: Fraction) -> Values:
     """Ask the target for its values. The first tells whether vectors can be built at all."""
     first, *rest = points
     values = {first: _sample(target, first)}
@@ -141,7 +141,7 @@ def _samples(target: Target, points: Sequence[Point], net: Net, eps: Fraction) -
             )
         _require_affordable(net, eps, MAX_VECTOR_ANCHORS)
         # All anchors are equally long, which would hide a target that gives a number a token.
-        rest.append(Point(first.context * 2, first.query))
+        rest.append(Prompt(first.context * 2, first.query))
     for point in rest:
         values[point] = _sample(target, point)
         if len(values[point]) != outputs:
@@ -152,7 +152,7 @@ def _samples(target: Target, points: Sequence[Point], net: Net, eps: Fraction) -
     return {point: values[point] for point in points}
 
 
-def _sample(target: Target, point: Point) -> list[Fraction]:
+def _sample(target: Target, point: Prompt) -> list[Fraction]:
     result = target(np.array(point.context, dtype=float), np.array(point.query, dtype=float))
     with at(f"the target's value at {_shown(point)}"):
         entries = np.array(result, dtype=object).ravel()
@@ -188,17 +188,17 @@ def _flattened(net: Net, values: Values, room: Fraction) -> Values:
     }
 
 
-def _squared_change(first: Point, second: Point, values: Values) -> Fraction:
+def _squared_change(first: Prompt, second: Prompt, values: Values) -> Fraction:
     change = [a - b for a, b in zip(values[first], values[second], strict=True)]
     return Fraction(dot(change, change))
 
 
-def _shown(point: Point) -> str:
+def _shown(point: Prompt) -> str:
     context, query = (np.array(part, dtype=float).tolist() for part in point)
     return f"the context {context} and the query {query}"
 
 
-def _not_lipschitz(first: Point, second: Point, values: Values) -> InputError:
+def _not_lipschitz(first: Prompt, second: Prompt, values: Values) -> InputError:
     _, between_contexts = wasserstein(first.context, second.context)
     _, between_queries = wasserstein([first.query], [second.query])
     _, change = wasserstein([values[first]], [values[second]])
@@ -209,20 +209,24 @@ def _not_lipschitz(first: Point, second: Point, values: Values) -> InputError:
     )
 
 
-def _neighbours(net: Net) -> Iterator[tuple[Point, Point, Fraction]]:
+def _neighbours(net: Net) -> Iterator[tuple[Prompt, Prompt, Fraction]]:
     """Yield the pairs one step apart. On a line such steps join any two anchors with no detour."""
     following, queries = dict(pairwise(centres(net.box, net.parts))), net.queries()
     for context in net.contexts():
         for x, z in pairwise(queries):
-            yield Point(context, x), Point(context, z), z[0] - x[0]
+            yield Prompt(context, x), Prompt(context, z), z[0] - x[0]
         for k, y in enumerate(context):
             if y in following:
                 moved = tuple(sorted((*context[:k], following[y], *context[k + 1 :])))
                 for x in queries:
-                    yield Point(context, x), Point(moved, x), (following[y][0] - y[0]) / net.tokens
+                    yield (
+                        Prompt(context, x),
+                        Prompt(moved, x),
+                        (following[y][0] - y[0]) / net.tokens,
+                    )
 
 
-def _lowest_extension(net: Net, values: dict[Point, Fraction]) -> Formula:
+def _lowest_extension(net: Net, values: dict[Prompt, Fraction]) -> Formula:
     ((low, high),) = net.box
     h, queries = (high - low) / net.parts, net.queries()
     rho, one, ramps = net.radius - h / 2, Plane((0,), 1), net.ramps()
@@ -239,7 +243,7 @@ def _lowest_extension(net: Net, values: dict[Point, Fraction]) -> Formula:
 
     return Max(
         [
-            Sum([*minus_distance(c), Max([tent(x, values[Point(c, x)] + rho) for x in queries])])
+            Sum([*minus_distance(c), Max([tent(x, values[Prompt(c, x)] + rho) for x in queries])])
             for c in net.contexts()
         ]
     )

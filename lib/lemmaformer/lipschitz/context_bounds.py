@@ -28,7 +28,7 @@ from lemmaformer.network import Matrix
 from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 
-Row: TypeAlias = Sequence[tuple[int, Any]]
+SparseRow: TypeAlias = Sequence[tuple[int, Any]]
 
 _MAX_LOGARITHM = 10**17
 """A `Decimal` cannot hold much more."""
@@ -152,7 +152,7 @@ class _Bounds:
         away = min(self.radius, _upper(slope * self.input_radius))
         return _hypot(at_centre.values()) + _norm(A) * away
 
-    def _of(self, row: Row) -> tuple[arb, arb]:
+    def _of(self, row: SparseRow) -> tuple[arb, arb]:
         """Return the constants of a combination of coordinates."""
         slope: dict[int, Fraction] = defaultdict(Fraction)
         query = context = arb(0)
@@ -166,7 +166,7 @@ class _Bounds:
         return _upper(query + _length(slope.values())), _upper(context)
 
 
-def _when_on(row: Row, tau: Fraction, bounds: Sequence[arb]) -> dict[int, arb]:
+def _when_on(row: SparseRow, tau: Fraction, bounds: Sequence[arb]) -> dict[int, arb]:
     """Bound the coordinates of (I − τwwᵀ)v, given bounds on those of v."""
     terms = [BALLS.convert(abs(w)) * bounds[j] for j, w in row]
     before, after = (list(accumulate(side, initial=arb(0))) for side in (terms, terms[::-1]))

@@ -22,7 +22,7 @@ from operator import mul
 from typing import Any, TypeAlias
 
 from lemmaformer.network import Affine, Matrix
-from lemmaformer.network.lipschitz.enclosure import Box
+from lemmaformer.network.boxes import Box
 from lemmaformer.network.lipschitz.layers import InContextAttention, Layer, Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 

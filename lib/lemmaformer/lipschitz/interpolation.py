@@ -46,8 +46,8 @@ from lemmaformer.lipschitz.potential import (
     quick,
 )
 from lemmaformer.lipschitz.transport import Measure, empirical, transport
+from lemmaformer.network.boxes import Box
 from lemmaformer.network.lipschitz.anchors import Anchor, as_anchors
-from lemmaformer.network.lipschitz.enclosure import Box
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, as_box, contains
 from lemmaformer.network.scalars import rational, short_text
 

@@ -25,12 +25,12 @@ from lemmaformer.lipschitz.formula import (
 )
 from lemmaformer.lipschitz.net import Net, centres
 from lemmaformer.network import Matrix
-from lemmaformer.network.lipschitz.anchors import Point
+from lemmaformer.network.lipschitz.anchors import Prompt
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 
 
 def kuhn_network(
-    net: Net, values: Mapping[Point, Sequence[Fraction]], **notes: Any
+    net: Net, values: Mapping[Prompt, Sequence[Fraction]], **notes: Any
 ) -> LipschitzTransformer:
     """Build the network that takes the given values at all anchors of a net on a line."""
     ((low, high),) = net.box
@@ -44,7 +44,7 @@ def kuhn_network(
             return Mean([(scale, ramps[k]), (constant, one)])
         return Plane.through(queries[0], constant, (sign * net.query_parts / (high - low),))
 
-    def hat(point: Point) -> Formula:
+    def hat(point: Prompt) -> Formula:
         v = [sum(y <= t for y in point.context) for t in grid[:-1]] + [queries.index(point.query)]
         # v_k − s_k ≤ θ < v_k + 1 − s_k, but an outermost anchor also takes what lies beyond it.
         ends = [term(-1, k, v[k] + 1) for k, top in enumerate(tops) if v[k] < top]

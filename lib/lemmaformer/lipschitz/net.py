@@ -20,8 +20,8 @@ from itertools import combinations_with_replacement, product
 
 from lemmaformer.lipschitz.formula import Formula, Max, Min, Plane
 from lemmaformer.lipschitz.transport import transport
+from lemmaformer.network.boxes import Box
 from lemmaformer.network.lipschitz.anchors import Context, Token
-from lemmaformer.network.lipschitz.enclosure import Box
 
 _SHARES = 48
 _COUNTED_EXACTLY = 15  # digits

@@ -96,10 +96,10 @@ def transport(mu: Measure, nu: Measure) -> Transport:
 
 # Below, the sources are the nodes 0 … n − 1 and the sinks follow. A plan maps (source, sink) to
 # a positive mass.
-Plan = dict[tuple[int, int], int]
+Coupling = dict[tuple[int, int], int]
 
 
-def _propose(costs: list[list[int]], masses: list[int]) -> tuple[Plan, list[int]]:
+def _propose(costs: list[list[int]], masses: list[int]) -> tuple[Coupling, list[int]]:
     n, m, largest = len(costs), len(costs[0]), max(map(max, costs))
     leaving = sparse.kron(sparse.eye_array(n), np.ones((1, m)))
     arriving = sparse.kron(np.ones((1, n)), sparse.eye_array(m))
@@ -114,7 +114,9 @@ def _propose(costs: list[list[int]], masses: list[int]) -> tuple[Plan, list[int]
     return plan, [-dual for dual in duals[:n]] + duals[n:]
 
 
-def _relax(plan: Plan, prices: list[int], down: list[list[int]], up: list[list[int]]) -> list[int]:
+def _relax(
+    plan: Coupling, prices: list[int], down: list[list[int]], up: list[list[int]]
+) -> list[int]:
     """Lower the prices until they fit the plan, or return the nodes of a negative cycle."""
     n = len(up)
     cause: dict[int, int] = {}
@@ -148,7 +150,7 @@ def _cycle(cause: dict[int, int]) -> list[int]:
     return []
 
 
-def _reroute(plan: Plan, cycle: list[int]) -> None:
+def _reroute(plan: Coupling, cycle: list[int]) -> None:
     steps = list(zip(cycle, cycle[1:] + cycle[:1], strict=True))
     moved = min(plan[s, t] for s, t in steps if s < t)
     for node, cause in steps:

@@ -12,14 +12,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly_ctx
 
-
-def to_flint(x: Any) -> Any:
-    """Any rational as python-flint's."""
-    return fmpq(int(x.numerator), int(x.denominator))
-
-
-def to_fraction(x: Any) -> Fraction:
-    return Fraction(int(x.numerator), int(x.denominator))
+from lemmaformer.network.scalars import rational, to_fmpq
 
 
 class Enclosed(NamedTuple):
@@ -49,18 +42,18 @@ class Enclosed(NamedTuple):
     @property
     def terms(self) -> dict[tuple[int, ...], Fraction]:
         pairs = self.polynomial.to_dict().items()
-        return {tuple(map(int, exponents)): to_fraction(c) for exponents, c in pairs}
+        return {tuple(map(int, exponents)): rational(c) for exponents, c in pairs}
 
     def between(self, low: Any, high: Any) -> "Enclosed":
         """Another value on the same box, of which only two bounds are known."""
-        low, high = to_flint(low), to_flint(high)
+        low, high = to_fmpq(low), to_fmpq(high)
         return Enclosed(self.polynomial.context().constant((low + high) / 2), (high - low) / 2)
 
     def plus(self, terms: Iterable[tuple[Any, "Enclosed"]]) -> "Enclosed":
         """This value, plus each other one times its weight."""
         polynomial, error = self
         for weight, (p, e) in terms:
-            w = to_flint(weight)
+            w = to_fmpq(weight)
             polynomial, error = polynomial + w * p, error + abs(w) * e
         return Enclosed(polynomial, error)
 
@@ -85,6 +78,6 @@ def coordinates(box: Sequence[tuple[Any, Any]]) -> list[Enclosed]:
     """The input's entries."""
     axes = fmpq_mpoly_ctx.get(("t", len(box)), "lex").gens()
     return [
-        Enclosed(to_flint(high - low) / 2 * t + to_flint(low + high) / 2, fmpq(0))
+        Enclosed(to_fmpq(high - low) / 2 * t + to_fmpq(low + high) / 2, fmpq(0))
         for (low, high), t in zip(box, axes, strict=True)
     ]

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import gmpy2
+from flint import arb, fmpq
 
 from lemmaformer.errors import InputError, LimitError
 
@@ -31,16 +32,31 @@ def rational(value: Any) -> Fraction:
         return _parse(value.strip())
     if isinstance(value, numbers.Integral):
         return Fraction(int(value))
-    if isinstance(value, numbers.Rational):
+    if isinstance(value, numbers.Rational | fmpq):
         return Fraction(int(value.numerator), int(value.denominator))
     if hasattr(value, "_mpf_"):
         sign, mantissa, exponent, _ = value._mpf_
         if not mantissa and exponent:
             raise InputError(f"{value} is not a finite number.")
         return (-1) ** sign * int(mantissa) * Fraction(2) ** int(exponent)
-    if isinstance(value, str | Decimal | numbers.Real) or type(value).__name__ in ("fmpq", "fmpz"):
+    if isinstance(value, str | Decimal | numbers.Real) or type(value).__name__ == "fmpz":
         return _parse(str(value).strip())
     raise InputError(f"{value!r:.60} is not a number. Give an integer, a decimal or a fraction.")
+
+
+def to_mpq(x: Fraction) -> Any:
+    """Return a fraction as gmpy2's rational, whose arithmetic is several times faster."""
+    return gmpy2.mpq(*x.as_integer_ratio())
+
+
+def to_fmpq(x: Any) -> Any:
+    """Return a rational of any type as python-flint's."""
+    return fmpq(int(x.numerator), int(x.denominator))
+
+
+def ball(x: Any) -> Any:
+    """Return a ball of Arb that holds a rational, at the working precision."""
+    return arb(to_fmpq(x))
 
 
 def _parse(text: str) -> Fraction:
@@ -86,7 +102,7 @@ def as_weight(value: Any) -> Scalar:
 
 def exact_text(value: Fraction) -> str:
     """Write a rational of any length, as `-3` or `7/16`."""
-    return str(gmpy2.mpq(value.numerator, value.denominator))
+    return str(to_mpq(value))
 
 
 def readable_text(value: Fraction) -> str:

@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from lemmaformer.errors import InputError
+from lemmaformer.network.forms import Form, collect
 from lemmaformer.network.layers import Affine, FeedForward, Head
 from lemmaformer.network.matrix import ZERO, Matrix
 from lemmaformer.network.scalars import Scalar, as_weight
@@ -34,7 +35,7 @@ class Linear:
     __slots__ = ("_constant", "_terms")
 
     def __init__(self, constant: Any = 0) -> None:
-        self._terms: dict[_Node, Scalar] = {}
+        self._terms: Form = {}
         self._constant: Scalar = as_weight(constant)
 
     def __add__(self, other: Any) -> "Linear":
@@ -66,7 +67,7 @@ class Linear:
         return self * (1 / as_weight(divisor))
 
 
-def _linear(terms: dict[_Node, Scalar], constant: Scalar = ZERO) -> Linear:
+def _linear(terms: Form, constant: Scalar = ZERO) -> Linear:
     result = Linear.__new__(Linear)
     result._terms, result._constant = terms, constant
     return result
@@ -87,20 +88,9 @@ def variables(count: int) -> list[Linear]:
 
 def total(expressions: Iterable[Any]) -> Linear:
     """Add expressions and numbers, in time linear in their length (the built-in `sum` is not)."""
-    terms: dict[_Node, Scalar] = {}
-    constant = ZERO
-    for item in expressions:
-        expression = _lift(item)
-        if expression._constant is not ZERO:
-            constant = constant + expression._constant
-        for node, weight in expression._terms.items():
-            if node not in terms:
-                terms[node] = weight
-            elif (combined := terms[node] + weight) == 0:
-                del terms[node]
-            else:
-                terms[node] = combined
-    return _linear(terms, constant)
+    addends = list(map(_lift, expressions))
+    constant = sum((e._constant for e in addends if e._constant is not ZERO), ZERO)
+    return _linear(collect(term for e in addends for term in e._terms.items()), constant)
 
 
 def relu(expression: Any) -> Linear:

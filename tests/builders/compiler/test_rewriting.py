@@ -9,10 +9,10 @@ from scipy.special import softmax
 
 from compiled_formulas import points, random_formula, read, true_values
 from lemmaformer.checker.bounds.sampling import in_floats
-from lemmaformer.checker.rewriting.graph import CONSTANT
 from lemmaformer.checker.rewriting.identities import Strategy
 from lemmaformer.checker.rewriting.lowering import Formulas
 from lemmaformer.checker.rewriting.spans import NoSpan
+from lemmaformer.network.forms import CONSTANT
 
 STRATEGIES = [
     Strategy(),

@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from lemmaformer.builders.regression.estimator import TOLERANCE, Plan, estimate, estimates
+from lemmaformer.builders.regression.estimator import TOLERANCE, Design, estimate, estimates
 from lemmaformer.builders.regression.rates import Experiment, Trial, curves
 from lemmaformer.builders.regression.selection import cross_validated, crowded, scheduled, searched
 from lemmaformer.errors import LimitError
@@ -24,7 +24,7 @@ def noisy(rows, D, outputs=1):
 def test_the_stand_in_is_the_network_on_strips_and_edges_too(shape, K, degree, outputs):
     D = shape[0] * shape[1]
     x, y = noisy(200, D, outputs)
-    estimator = estimate(Plan(K, degree, 0.25, (True,) * D), x, y)
+    estimator = estimate(Design(K, degree, 0.25, (True,) * D), x, y)
     edges = np.random.default_rng(1).integers(0, 16 * K + 2, (300, D)) / (16 * K or 1)
     points = np.vstack([x, edges.clip(0, 1), list(product([0, 1], repeat=D))])
     network = estimator.network(shape, domain=((F(0), F(1)),) * D)
@@ -35,7 +35,7 @@ def test_the_stand_in_is_the_network_on_strips_and_edges_too(shape, K, degree, o
 
 def test_a_full_cell_has_its_least_squares_polynomial():
     x, y = noisy(20_000, 1)
-    estimator = estimate(Plan(2, 2, 1e-9, (True,)), x, y)
+    estimator = estimate(Design(2, 2, 1e-9, (True,)), x, y)
     (span,), mine = estimator.grids[0].grid.spans((0,)), x[:, 0] < 7 / 16  # half of the strip
     t = (x[mine, 0] - float(span.centre)) / float(span.scale)
     expected = np.polynomial.polynomial.polyfit(t, y[mine], 2)
@@ -44,14 +44,14 @@ def test_a_full_cell_has_its_least_squares_polynomial():
 
 def test_an_empty_cell_has_the_polynomial_of_the_whole_cube():
     x = np.r_[np.linspace(0, 0.1, 50), np.linspace(0.9, 1, 50)][:, None]
-    estimator = estimate(Plan(16, 2, 1e-6, (True,)), x, x**2 - 0.5)
+    estimator = estimate(Design(16, 2, 1e-6, (True,)), x, x**2 - 0.5)
     gap = np.linspace(0.2, 0.8, 61)[:, None]
     assert estimator(gap) == pytest.approx(gap**2 - 0.5, abs=1e-5)
 
 
 def test_shared_sums_give_each_fold_and_degree_its_own_estimator():
     x, y = noisy(300, 2)
-    plans = [Plan(2, 1, 4, (True, True)), Plan(2, 3, 0.25, (True, True))]
+    plans = [Design(2, 1, 4, (True, True)), Design(2, 3, 0.25, (True, True))]
     parts = [(x[k::3], y[k::3]) for k in range(3)]
     kept = np.arange(300) % 3 != 1
     for plan, shared in zip(plans, estimates(plans, parts, [[0, 1], [0, 2]])[1], strict=True):
@@ -127,7 +127,7 @@ def test_the_best_grid_is_chosen_after_averaging():
 def test_crowded_knots_follow_skewed_points_and_the_stand_in_is_still_the_network():
     x, y = noisy(2000, 2, 1)
     x = np.c_[x[:, 0] ** 8, x[:, 1] > 0.9, np.zeros(len(x))]
-    groups = [[Plan(K, 1, 0.25, (True, True, False))] for K in (0, 4, 400)]
+    groups = [[Design(K, 1, 0.25, (True, True, False))] for K in (0, 4, 400)]
     ((plan,),) = crowded(groups, x, (3, 1), 1)
     skewed, binary, constant = plan.resolution
     # Halfway between the quartiles (k/4)^8 and an even grid on [0, 0.97^8], then the tail.
@@ -142,5 +142,5 @@ def test_crowded_knots_follow_skewed_points_and_the_stand_in_is_still_the_networ
 
 def test_evenly_spread_points_need_no_second_search():
     x, _ = noisy(2000, 2, 1)
-    groups = [[Plan(4, 1, 0.25, (True, True, False))]]
+    groups = [[Design(4, 1, 0.25, (True, True, False))]]
     assert crowded(groups, np.c_[x, np.zeros(len(x))], (3, 1), 1) == []

@@ -24,7 +24,7 @@ from lemmaformer.checker.bounds.operations import FAMILIES, OPERATIONS
 from lemmaformer.checker.bounds.polynomials import pack
 from lemmaformer.checker.bounds.sampling import in_balls, in_floats
 from lemmaformer.checker.language.parser import parse
-from recorded import recorded
+from lemmaformer.network import boxes
 
 mp = mpmath.mp.clone()
 mp.prec = 120
@@ -55,11 +55,11 @@ def test_fractions_are_rounded_outwards_and_never_to_zero():
 
 def test_a_box_is_halved_along_its_largest_share():
     box, whole = [(F(1), F(3)), (F(2), F(3))], [(F(1), F(9)), (F(2), F(4))]
-    assert iv.centre_of(box) == (2, F(5, 2))
-    assert [iv.share(box, whole, i) for i in (0, 1)] == [F(1, 4), F(1, 2)]
-    assert iv.share(box, None, 0) == iv.share(box, [(5, 5)], 0) == 2
-    assert iv.halves(box, [1, 0]) == ([(1, 2), (2, 3)], [(2, 3), (2, 3)])
-    assert iv.halves(box, [0, 1], whole) == ([(1, 3), (2, 2.5)], [(1, 3), (2.5, 3)])
+    assert boxes.centre_of(box) == (2, F(5, 2))
+    assert [boxes.share(box, whole, i) for i in (0, 1)] == [F(1, 4), F(1, 2)]
+    assert boxes.share(box, None, 0) == boxes.share(box, [(5, 5)], 0) == 2
+    assert boxes.halves(box, [1, 0]) == ([(1, 2), (2, 3)], [(2, 3), (2, 3)])
+    assert boxes.halves(box, [0, 1], whole) == ([(1, 3), (2, 2.5)], [(1, 3), (2.5, 3)])
 
 
 def test_the_sizes_of_an_interval():
@@ -171,18 +171,17 @@ SERIES = {
 
 @pytest.mark.parametrize("name", SERIES)
 def test_a_series_has_mpmaths_coefficients_and_bounds_them(name):
-    g, (reference, intervals), figures = getattr(series, name), SERIES[name], []
+    g, (reference, intervals) = getattr(series, name), SERIES[name]
     for low, high in intervals:
         bounds = [float(g.bound(span(low, high), n)) for n in range(1, 5)]
         coefficients, remainder = g.series(arb((3 * low + high) / 4), span(low, high), 3)
-        for x in np.linspace(low, high, 5).tolist():
+        for x in np.linspace(low, high, 9).tolist():
             true = floats(mp.taylor(reference, x, 4))
             assert floats(g.coefficients(arb(x), 4)) == near(true)
             assert all(abs(c) <= b * (1 + 1e-9) for c, b in zip(true[1:], bounds, strict=True))
             value = np.polyval(floats(coefficients)[::-1], x - (3 * low + high) / 4)
             assert abs(value - true[0]) <= float(remainder) + 1e-12
-        figures += [bounds, remainder]
-    recorded(figures)
+        assert max(bounds) < INF and remainder.is_finite()
 
 
 def test_a_series_says_where_it_has_no_bound():
@@ -214,7 +213,11 @@ def test_strips_of_several_intervals_at_once(text):
     high = np.array([[7, -1, 0.1, 4], [0.9, 0.9, 2.2, 0.6]])
     curve = getattr(arrays, text, lambda *ends: arrays.function(parse(text, (1, 1)), *ends))
     with np.errstate(all="ignore"):
-        recorded(curve(low, high), noise=1e-12)
+        together = curve(low, high)
+        for place in np.ndindex(low.shape):
+            alone = curve(np.array([low[place]]), np.array([high[place]]))
+            for many, one in zip(together, alone, strict=True):
+                assert many[place] == pytest.approx(one[0], rel=1e-9, abs=1e-12, nan_ok=True)
 
 
 def test_polynomials_in_both_bases():

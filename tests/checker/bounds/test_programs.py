@@ -13,7 +13,6 @@ from lemmaformer.checker.bounds.expression import Steps
 from lemmaformer.checker.bounds.tokens import at_token, entries
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.checker.language.variables import read_domain
-from recorded import recorded
 
 
 def read(text, box="x=0:1 y=0:1"):
@@ -173,13 +172,13 @@ def test_a_survey_gives_each_feature_and_reduction_a_variable():
         ("sqrt(min((x^1000)^3,0)+x-0.1)", "x=0.1:1", ["min((x^1000)^3,0)+x-0.1 >= 0"]),
     ],
 )
-def test_the_conditions_that_stay_open_and_the_boxes_tried(monkeypatch, text, box, conditions):
-    boxes, cover = [], definedness.cover
+def test_the_conditions_that_stay_open_after_a_bounded_search(monkeypatch, text, box, conditions):
+    boxes, cover = [], ranges.cover
     monkeypatch.setattr(definedness, "EFFORT", 6000)
-    monkeypatch.setattr(definedness, "cover", lambda f, box: boxes.append(box) or cover(f, box))
+    monkeypatch.setattr(ranges, "cover", lambda f, box: boxes.append(box) or cover(f, box))
     found = require_defined(read("1", box), read(text, box))
     assert found == tuple(conditions)
-    recorded(len(boxes), boxes[-1:])
+    assert len(boxes) <= 2 * 2 * 6000 // 32
 
 
 @pytest.mark.parametrize(
@@ -274,7 +273,6 @@ def test_a_limit_is_taken_by_an_identity(text, box, place, limit):
         point = f.domain.from_cube(shares[: f.dimension])
         names = vars(math) | dict(zip(f.domain.names, map(float, point), strict=True))
         assert float(value_at(f, point)[0]) == pytest.approx(eval(text.replace("^", "**"), names))
-    recorded(len(f.steps), texts(f))
 
 
 @pytest.mark.parametrize(

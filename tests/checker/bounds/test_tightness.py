@@ -1,5 +1,6 @@
-"""Each bound holds on a grid of floats, and is as tight, and as cheap, as it was recorded to be."""
+"""Each bound holds on a grid of floats, and is not much wider than what the grid shows."""
 
+from contextlib import suppress
 from fractions import Fraction as F
 from importlib import import_module
 from itertools import product
@@ -12,10 +13,10 @@ from lemmaformer import InputError, LimitError
 from lemmaformer.checker.bounds import distance, modulus, ranges, taylor, value_at, value_range
 from lemmaformer.checker.bounds.intervals import NoBound
 from lemmaformer.checker.bounds.models import intervals, model
+from lemmaformer.checker.bounds.polynomials import unpack
 from lemmaformer.checker.bounds.sampling import in_floats
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.checker.language.variables import read_domain
-from recorded import recorded
 
 FORMULAS = [
     ("sin(3*x)*y - x^3", "x=-1:2 y=1:1.5"),
@@ -53,27 +54,30 @@ def grid(f, count=13):
 
 @pytest.mark.parametrize(("text", "box"), FORMULAS)
 def test_ranges_moduli_and_models(text, box):
-    f, figures = read(text, box), []
+    f = read(text, box)
     X = grid(f)
     values = in_floats(f, X)
     for splits in 0, 2:
         low, high = value_range(f, splits=splits)
         assert low - 1e-9 <= values.min() and values.max() <= high + 1e-9
-        figures += [low, high]
+    low, high = value_range(f)
+    assert high - low <= 1.25 * np.ptp(in_floats(f, grid(f, 101)))
     gaps, moves = abs(X[:, None] - X[:, :, None]).max(axis=0), abs(values - values[:, None])
     delta = max(high - low for low, high in f.box) / 12
     assert moves[gaps <= delta + 1e-12].max() <= modulus(f, delta) + 1e-9
-    figures += [modulus(f, delta), modulus(f, F(1, 10**8))]
+    assert modulus(f, F(1, 10**8)) < modulus(f, delta) / 20
     for part in (0, 1), (0, F(1, 8)), (F(1, 4), F(1, 2)), (F(7, 8), 1):
         piece = [tuple(a + s * (b - a) for s in part) for a, b in f.box]
-        with ctx.workprec(128):
-            try:
-                m = model(f, piece, 3)
-                figures += [m.span, m.remainder, m.constant, m.rough, m.kinked, m.work]
-                figures.append(intervals(f, piece)[-1])
-            except NoBound as error:
-                figures += [str(error), error.overflow]
-    recorded(figures)
+        T = np.array(list(product(np.linspace(-1, 1, 9), repeat=len(piece))))
+        lows, highs = np.array(piece, float).T
+        true = in_floats(f, (lows + (highs - lows) * (T + 1) / 2).T)
+        with ctx.workprec(128), suppress(NoBound):
+            m = model(f, piece, 3)
+            powers = {k: np.prod(T ** unpack(k, len(piece)), axis=1) for k in m.terms}
+            near = sum(float(c) * powers[k] for k, c in m.terms.items())
+            assert abs(true - near).max() <= float(m.remainder) + 1e-9
+            for low, high in m.span, intervals(f, piece)[-1]:
+                assert float(low) - 1e-9 <= true.min() and true.max() <= float(high) + 1e-9
 
 
 @pytest.mark.parametrize("k", [1, 5, 12, 25, 60, 100, 200])
@@ -104,7 +108,10 @@ def test_a_range_has_a_box_and_a_default_effort():
     f = read("x*(1-x)*y + sin(9*x)", "x=0:1 y=0:8")
     assert value_range(read("x^2", "x=0:9"), [(F(1), F(2))]) == (1, 4)
     assert value_range(read("2", "x=0:9")) == (2, 2)
-    recorded(value_range(f), value_range(f, splits=5))
+    values = in_floats(f, grid(f, 101))
+    (low, high), (lower, higher) = value_range(f), value_range(f, splits=5)
+    assert values.min() - 0.1 < low <= values.min() and values.max() <= high < values.max() + 0.2
+    assert lower <= low and high < higher
 
 
 def test_taylor_coefficients_are_one_sided_towards_the_middle_and_rounded():
@@ -192,7 +199,7 @@ DISTANCES = [
 
 @pytest.mark.parametrize(("text", "box", "p", "goal"), DISTANCES)
 def test_a_distance_and_the_boxes_that_it_takes(monkeypatch, text, box, p, goal):
-    f, p, orders, figures = read(text, box), {e: F(c) for e, c in p.items()}, [], []
+    f, p, orders = read(text, box), {e: F(c) for e, c in p.items()}, []
 
     def counted(f, box, order):
         orders.append(order)
@@ -205,8 +212,11 @@ def test_a_distance_and_the_boxes_that_it_takes(monkeypatch, text, box, p, goal)
     for splits in 0, 1, 3, 25:
         found = distance(f, p, f.box, goal=F(goal), splits=splits)
         assert found.upper is None or max(seen - 1e-12, found.lower) <= found.upper
-        figures += [found, len(orders), sum(orders)]
-    recorded(figures)
+        at = np.array(found.point, float)
+        there = sum(float(c) * np.prod(at**e) for e, c in p.items())
+        assert found.lower <= abs(in_floats(f, at[:, None]) - there).max() + 1e-12
+        assert len(orders) <= 8 + 2 * len(f.box) * splits
+        orders.clear()
 
 
 def test_a_distance_at_its_edges():

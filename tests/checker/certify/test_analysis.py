@@ -8,7 +8,7 @@ import pytest
 from gmpy2 import mpq
 
 from lemmaformer.checker.certify import majority
-from lemmaformer.checker.certify.circuit import ONE, Abs, Circuit, Product, Relu, Unanalysable
+from lemmaformer.checker.certify.circuit import Abs, Circuit, Product, Relu, Unanalysable
 from lemmaformer.checker.certify.products import with_products
 from lemmaformer.checker.certify.unrolling import unroll
 from lemmaformer.constructions.compact.approximator import median_of
@@ -28,11 +28,12 @@ from lemmaformer.network import (
     relu,
     variables,
 )
+from lemmaformer.network.forms import CONSTANT
 
 
 def value(circuit, point):
     """The circuit's output, each product taken as exact."""
-    values = {ONE: 1, **dict(enumerate(map(mpq, point)))}
+    values = {CONSTANT: 1, **dict(enumerate(map(mpq, point)))}
 
     def of(form):
         return sum(w * values[name] for name, w in form.items())
@@ -97,14 +98,14 @@ def test_the_error_of_any_two_chains_is_enclosed():
     for _ in range(150):
         nodes, output = {}, {}
         for root, sign in (2, 1), (6, -1):
-            nodes[root] = Abs({0: mpq(1, 2), 1: mpq(sign, 2), ONE: mpq(-1, 4)})
+            nodes[root] = Abs({0: mpq(1, 2), 1: mpq(sign, 2), CONSTANT: mpq(-1, 4)})
             for k in range(4):
                 off = [mpq(rng.choice([0, 0, 0, 1, -3]), 8) if k else 0 for _ in range(3)]
                 output[root + k] = sign * (1 + off[0]) / mpq(2**k)
                 if k < 3:
                     a, b = 1 + off[1], -(1 + off[2]) / mpq(2 ** (k + 1))
                     turn = rng.choice([1, -1])
-                    nodes[root + k + 1] = Abs({root + k: turn * a, ONE: turn * b})
+                    nodes[root + k + 1] = Abs({root + k: turn * a, CONSTANT: turn * b})
         circuit = Circuit(nodes, output)
         rewritten = with_products(circuit)
         ((name, node),) = rewritten.nodes.items()

@@ -24,7 +24,6 @@ from lemmaformer.checker.certify.question import read_question
 from lemmaformer.checker.certify.refutation import Miss, candidates, miss_at, shortened, violation
 from lemmaformer.network import Attention, ClaimedError, Embedding, Head, Matrix, compose
 from random_networks import layered
-from recorded import recorded
 
 
 def network_of(*layers, tokens=1):
@@ -124,7 +123,6 @@ def test_the_climb_closes_in_on_a_peak(monkeypatch, work, count):
     assert found == sorted(set(found)) and 8 < found[0] <= found[-1] <= 9
     assert sizes[-1] <= count + refutation.CLIMBERS
     assert not list(refutation._climb(question, [(F(1, 2), F(1, 2))], 9.0))
-    recorded(points, sizes)
 
 
 @pytest.mark.filterwarnings("error")

@@ -13,11 +13,12 @@ from lemmaformer.checker.bounds import arrays
 from lemmaformer.checker.bounds.sampling import in_floats
 from lemmaformer.checker.certify import branching, first_order, tape, unroll
 from lemmaformer.checker.certify.branching import Boxes, Probe, Search
-from lemmaformer.checker.certify.circuit import ONE, Abs, Circuit, Relu, Times, Unanalysable, Within
+from lemmaformer.checker.certify.circuit import Abs, Circuit, Relu, Times, Unanalysable, Within
 from lemmaformer.checker.certify.first_order import bound
 from lemmaformer.checker.certify.tape import difference
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.evaluate import forward_batch
+from lemmaformer.network.forms import CONSTANT
 from random_networks import transformer
 from recorded import recorded
 
@@ -58,7 +59,7 @@ def test_a_tape_has_one_stage_for_each_level_and_kind(text, stages):
 
 def test_steps_that_the_network_and_the_target_share_cancel(monkeypatch):
     gap = {0: mpq(1), 1: mpq(-1)}
-    nodes = {2: Abs(gap), 3: Relu(gap), 4: Relu({ONE: mpq(1, 2)}), 5: Relu({})}
+    nodes = {2: Abs(gap), 3: Relu(gap), 4: Relu({CONSTANT: mpq(1, 2)}), 5: Relu({})}
     circuit = Circuit(nodes, dict.fromkeys(nodes, mpq(1)))
     monkeypatch.setattr(tape, "MAX_ROWS", 4)
     found = tape_of("-abs(x11-x12)-relu(x11-x12)", circuit)
@@ -74,7 +75,7 @@ def test_forms_are_stored_in_the_cheapest_way():
     def forms(*names):
         return tape._forms([{name: mpq(-2)} for name in names], {k: k for k in range(99)})
 
-    assert forms(ONE).reads == slice(0, 1) and forms(3, 6).reads == slice(3, 7)
+    assert forms(CONSTANT).reads == slice(0, 1) and forms(3, 6).reads == slice(3, 7)
     assert forms(3, 7).reads.tolist() == [3, 7]
     assert forms(3, 5).sizes.tolist() == [[2, 0, 0], [0, 0, 2]]
     assert [sparse.issparse(forms(*range(count)).matrix) for count in (33, 34)] == [False, True]
@@ -137,7 +138,7 @@ def test_the_allowance_does_not_compound_through_products(x):
     nodes, form, exact = {}, {0: mpq(1)}, F(x)
     for name in range(2, 12):
         nodes[name] = Times(form, form)
-        form, exact = {name: mpq(2), ONE: mpq(-1)}, 2 * exact**2 - 1
+        form, exact = {name: mpq(2), CONSTANT: mpq(-1)}, 2 * exact**2 - 1
     found = bound(tape_of("0", Circuit(nodes, form)), np.full((2, 1), x), np.zeros((2, 1)))
     assert F(found.low[0]) <= exact <= F(found.high[0])
     assert found.high[0] - found.low[0] < 4**10 * 1e-11

@@ -5,24 +5,27 @@ from fractions import Fraction as F
 from math import log
 from pathlib import Path
 
+import numpy as np
 import pytest
 from flint import ctx, fmpq_poly
 
 from compiled_formulas import sampled_error
 from lemmaformer import load
 from lemmaformer.checker.bounds.domain import Domain
+from lemmaformer.checker.bounds.sampling import in_floats
 from lemmaformer.checker.certify.circuit import Unanalysable
 from lemmaformer.checker.certify.compiled import curves
-from lemmaformer.checker.certify.compiled.curves import Curve, line_in
+from lemmaformer.checker.certify.compiled.curves import CurveGadget, line_in
 from lemmaformer.checker.certify.compiled.folds import Parabola, parabola
 from lemmaformer.checker.certify.compiled.neurons import Neurons, input_name
 from lemmaformer.checker.certify.compiled.proof import _on_built_box, error_bound, prove
 from lemmaformer.checker.language.parser import parse
-from lemmaformer.checker.rewriting.graph import CONSTANT, Graph, Part, Quantity
+from lemmaformer.checker.rewriting.graph import Graph, Part, Quantity
 from lemmaformer.checker.rewriting.witness import Place
 from lemmaformer.network import Attention, Embedding, Head, Matrix, Transformer
+from lemmaformer.network.forms import CONSTANT
+from lemmaformer.network.scalars import rational, to_fmpq
 from random_networks import layered
-from recorded import recorded
 
 X, HALF = {input_name("own", 0): F(1)}, F(1, 2)
 OWN, NOWHERE = Part("own"), Place("")
@@ -81,7 +84,7 @@ def test_two_folds_are_a_parabola_with_a_known_error():
 def curve(layers, place, reach, spans=None):
     names = [*place.neurons, *(name for fold in place.folds for name in fold)]
     reach = tuple(map(F, reach))
-    return Curve(
+    return CurveGadget(
         Neurons(network_of(*layers), names), place, X, reach, {} if spans is None else spans
     )
 
@@ -156,10 +159,12 @@ def test_nested_squares_add_their_noise_at_the_slope_of_the_outer_one():
 def test_squares_outside_their_range_are_charged_for_it(scale, inner, reach, stretches):
     with ctx.workprec(128):
         gadget = curve(nested(scale, inner), replace(NESTED, error=F(99)), reach)
-        found = gadget.bound(function(nested_function(f"({scale})", f"({inner})"), *reach))
+        found = gadget.bound(f := function(nested_function(f"({scale})", f"({inner})"), *reach))
     assert gadget._stretches() == stretches
     assert (found.error > F(11, 32) + 1e-9) == ((scale, inner) != (1, 1))
-    recorded(found.error, found.slope)
+    u = np.linspace(*reach, 2001)
+    steepest = abs(np.diff(in_floats(f, u[None])) / np.diff(u)).max()
+    assert steepest - 1e-9 <= found.slope <= 1.05 * steepest + 1e-9
 
 
 def test_squares_are_refused_past_their_limits_or_on_others_neurons(monkeypatch):
@@ -181,7 +186,10 @@ def test_the_swing_of_a_polynomial():
     assert curves._tight_middle_and_swing(fmpq_poly([7])) == (7, 0)
     middle, swing = curves._tight_middle_and_swing(p)
     assert middle == pytest.approx(5) and 1 <= swing <= 1.003
-    recorded(swing, curves._tight_middle_and_swing(fmpq_poly([1, 2, 3, 4, 5])))
+    middle, swing = curves._tight_middle_and_swing(q := fmpq_poly([1, 2, 3, 4, 5]))
+    values = [rational(q(to_fmpq(F(k, 50)))) for k in range(-50, 51)]
+    assert middle - swing <= min(values) and max(values) <= middle + swing
+    assert 2 * swing <= F(101, 100) * (max(values) - min(values))
 
 
 def bound_of(network, parts, places, output, *sides):
@@ -292,4 +300,3 @@ def test_the_bound_of_a_stored_network(name):
     targets = [parse(text, domain) for text in network.claimed_error.target]
     bound = prove(network, targets)
     assert sampled_error(network, targets) <= bound <= network.claimed_error.eps
-    recorded(bound)

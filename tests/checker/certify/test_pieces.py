@@ -17,7 +17,6 @@ from lemmaformer.checker.certify import (
 )
 from lemmaformer.checker.certify.cells import Failure, Task, check, divide
 from lemmaformer.checker.certify.circuit import (
-    ONE,
     Abs,
     Circuit,
     Line,
@@ -30,16 +29,16 @@ from lemmaformer.checker.certify.circuit import (
 )
 from lemmaformer.checker.certify.gadgets import merged, with_lines, with_squares
 from lemmaformer.checker.certify.products import with_products
-from lemmaformer.checker.certify.structure import Plan
+from lemmaformer.checker.certify.structure import Votes
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.network import Attention, Embedding, Head, Matrix, compose
+from lemmaformer.network.forms import CONSTANT
 from random_networks import layered
-from recorded import recorded
 
 
 def form(c=0, **weights):
     """`form(1, n0=2, n5="1/3")` is 1 + 2 x_0 + node 5 / 3."""
-    terms = {int(name[1:]): w for name, w in weights.items()} | {ONE: c}
+    terms = {int(name[1:]): w for name, w in weights.items()} | {CONSTANT: c}
     return {name: mpq(w) for name, w in terms.items() if w}
 
 
@@ -179,7 +178,7 @@ def test_a_cell_is_halved_only_while_that_may_help(monkeypatch, vote, target, ep
     monkeypatch.setattr(cells, "enclose", lambda v, box: boxes.append(box) or enclose(v, box))
     found = checked(*vote, target, eps, SQUARE)
     assert isinstance(found, Failure) != proved and (not proved or found <= F(eps))
-    recorded(found if proved else found.point, len(boxes), boxes[-1], len(tried), sum(tried))
+    assert len(tried) <= len(boxes) <= 2 * cells.NETWORK_SPLITS + 1
 
 
 def test_equal_nodes_of_one_kind_are_merged():
@@ -250,7 +249,7 @@ def test_any_two_chains_make_a_product_with_a_true_error(steps, weights):
         true = sum(enclose(Circuit(nodes, output), box)[0].values())
         middle, error, _ = enclose(found, box)
         assert abs(true - sum(middle.values())) <= error
-    recorded(name, found.output, node.error)
+    assert name in found.output
 
 
 def test_a_square_pairs_with_the_partner_that_gives_a_short_factor():
@@ -280,7 +279,9 @@ def voting(first, second, third):
 def test_votes_are_counted_and_each_comparison_is_checked(monkeypatch):
     three = voting(*(form(k, n0=1) for k in (1, 2, 3)))
     monkeypatch.setattr(majority, "MAX_VOTES", 3)
-    assert [vote.output for vote in majority.votes(three)] == [{k: 1, ONE: 0} for k in (2, 3, 4)]
+    assert [vote.output for vote in majority.votes(three)] == [
+        {k: 1, CONSTANT: 0} for k in (2, 3, 4)
+    ]
     for nodes, output, cause in [
         ({7: Abs(form(n2=1))}, three.output, "made of comparisons"),
         ({5: Relu(form(n2=1, n3=-2))}, three.output, "not a comparison"),
@@ -338,12 +339,12 @@ def test_an_axis_is_cut_where_later_neurons_bend_too(monkeypatch):
 def test_a_plan_holds_each_function_against_all_of_its_targets(monkeypatch):
     f, g, h = (parse(text, (1, 1)) for text in ("relu(x11-0.25)+relu(x11-0.5)", "x11", "x11/2"))
     bent, plain = notch("1/4", "1/2"), Circuit({}, form(n0=1))
-    plan, calls = Plan([bent, plain, plain, bent], [f, g, h, f]), []
+    plan, calls = Votes([bent, plain, plain, bent], [f, g, h, f]), []
     assert [task.targets for task in plan.tasks] == [(f,), (g, h)] and plan.obstacle is None
     assert plan.bends == {(0, F(1, 4)), (0, F(1, 2))}
     assert plan.run(F(1), 1, None, lambda *c: calls.append(c)) == HALF
     assert calls == [(1, 4), (2, 4), (3, 4), (4, 4)]
-    assert Plan([plain], [g]).run(F(0), 1, None, None) == 0
+    assert Votes([plain], [g]).run(F(0), 1, None, None) == 0
     for tasks, most, done in (2, 9, [1, 3, 4]), (1, 2, [1, 3, 4]), (1, 9, [3, 4]):
         monkeypatch.setattr(structure, "TASKS", tasks)
         monkeypatch.setattr(structure, "TASK_CELLS", most)
@@ -351,11 +352,11 @@ def test_a_plan_holds_each_function_against_all_of_its_targets(monkeypatch):
         plan.run(F(1), 1, None, lambda count, _: calls.append(count))
         assert calls == done
     monkeypatch.setattr(structure, "SPARE_CELLS", 3)
-    assert Plan([bent], [f]).obstacle is None
+    assert Votes([bent], [f]).obstacle is None
     monkeypatch.setattr(structure, "SPARE_CELLS", 2)
-    failure = Plan([bent], [f]).run(F(1), 1, None, None)
+    failure = Votes([bent], [f]).run(F(1), 1, None, None)
     assert "(3)" in failure.reason and failure.point is None
-    uneven = Plan([Circuit(bent.nodes | {3: Share((form(n1=1),))}, form(n2=1, n3=1))], [f])
+    uneven = Votes([Circuit(bent.nodes | {3: Share((form(n1=1),))}, form(n2=1, n3=1))], [f])
     assert "not uniform" in uneven.obstacle and uneven.bends == plan.bends
 
 

@@ -17,7 +17,7 @@ from lemmaformer.builders.approximation.cells import MAX_GROWTH, Fitter
 from lemmaformer.builders.approximation.fits import Target
 from lemmaformer.builders.approximation.meshes import Even, Graded, Mesh, Square, intervals_of
 from lemmaformer.builders.approximation.search import Candidate, Search, TooLarge
-from lemmaformer.checker.bounds.intervals import ZERO, above, ball
+from lemmaformer.checker.bounds.intervals import ZERO, above
 from lemmaformer.checker.bounds.polynomials import pack
 from lemmaformer.constructions.compact.approximator import compact_network, estimate_size
 from lemmaformer.constructions.compact.grids import shifted_grids
@@ -27,7 +27,7 @@ from lemmaformer.constructions.minimax.shifts import uniform_approximator
 from lemmaformer.constructions.polynomials import Grid, multi_indices
 from lemmaformer.errors import LimitError
 from lemmaformer.network import Transformer
-from lemmaformer.network.scalars import exact_text, short_text
+from lemmaformer.network.scalars import ball, exact_text, short_text
 
 MAX_NONZEROS = {"compact": 3_000_000, "paper": 2_000_000}
 MAX_DELTA_BITS = 1 << 16

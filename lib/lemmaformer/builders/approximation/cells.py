@@ -7,9 +7,11 @@ from fractions import Fraction
 from flint import ctx
 
 from lemmaformer.builders.approximation.fits import Fit, Target
-from lemmaformer.checker.bounds.intervals import ZERO, above, ball, bits_of
+from lemmaformer.checker.bounds.intervals import ZERO, above, bits_of
 from lemmaformer.checker.bounds.polynomials import degree_of, norm, pack, substitute, unpack
-from lemmaformer.constructions.polynomials import Box, Exponent, Grid, PiecewisePolynomial, Span
+from lemmaformer.constructions.polynomials import Exponent, Grid, PiecewisePolynomial, Side
+from lemmaformer.network.boxes import Box
+from lemmaformer.network.scalars import ball
 
 # Coefficients may add up to this many times the target's range. More would cancel in floats.
 MAX_GROWTH = 256
@@ -118,7 +120,7 @@ class Fitter:
         excesses = [float(ratio) if ratio < _HOPELESS else _HOPELESS for ratio in ratios]
         return Outcome(box, tuple(fits), excesses.index(max(excesses)), max(excesses))
 
-    def _exact(self, fit: Fit, spans: Sequence[Span]) -> tuple[dict[int, Fraction], Fraction]:
+    def _exact(self, fit: Fit, spans: Sequence[Side]) -> tuple[dict[int, Fraction], Fraction]:
         """The polynomial in the spans' variables, rounded, and its error after rounding.
 
         Those variables stay in [-1, 1], so a coefficient's rounding adds no more than itself.

@@ -11,8 +11,10 @@ from typing import Protocol
 
 from flint import arb
 
-from lemmaformer.checker.bounds.intervals import ZERO, Box, Point, ball
+from lemmaformer.checker.bounds.intervals import ZERO
 from lemmaformer.checker.bounds.polynomials import Terms, degree_of, from_chebyshev, norm, unpack
+from lemmaformer.network.boxes import Box, Point
+from lemmaformer.network.scalars import ball
 
 
 @dataclass(frozen=True)

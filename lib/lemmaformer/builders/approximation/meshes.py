@@ -12,9 +12,8 @@ from itertools import pairwise
 from math import ceil
 
 from lemmaformer.builders.approximation.cells import Outcome
-from lemmaformer.checker.bounds.intervals import Point
 from lemmaformer.constructions.compact.grids import Resolution
-from lemmaformer.constructions.polynomials import Box
+from lemmaformer.network.boxes import Box, Point
 
 _CO_BLAMED = 0.6  # An axis with this much of the worst one's blame is refined with it.
 _FAR = 4  # A cell that misses by less may pass once a single axis is halved.

@@ -13,9 +13,10 @@ from numpy.polynomial.chebyshev import chebvander
 
 from lemmaformer.builders.approximation.fits import Fit, prune
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import Box, ball
 from lemmaformer.checker.bounds.polynomials import linear
 from lemmaformer.checker.bounds.sampling import in_balls
+from lemmaformer.network.boxes import Box
+from lemmaformer.network.scalars import ball
 
 _MAX_NODES = 1_400
 _MAX_REWEIGHTED_TERMS = 120

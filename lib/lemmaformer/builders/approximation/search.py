@@ -22,8 +22,9 @@ from flint import arb
 from lemmaformer.builders.approximation.cells import Fitter, Outcome
 from lemmaformer.builders.approximation.meshes import Even, Graded, Mesh, Square, intervals_of
 from lemmaformer.builders.approximation.trials import Trials
-from lemmaformer.checker.bounds.intervals import ZERO, cube
-from lemmaformer.constructions.polynomials import Box, Grid
+from lemmaformer.checker.bounds.intervals import ZERO
+from lemmaformer.constructions.polynomials import Grid
+from lemmaformer.network.boxes import Box, cube
 
 DEGREES = (*range(13), 14, 16, 20, 24, 32)
 """Past 12, one more degree changes little, and each costs more to try."""

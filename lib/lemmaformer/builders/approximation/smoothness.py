@@ -16,9 +16,10 @@ from flint import ctx
 
 from lemmaformer.checker.bounds import value_at
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import Box, NoBound, Point, centre_of, cube, halves
+from lemmaformer.checker.bounds.intervals import NoBound
 from lemmaformer.checker.bounds.models import intervals
 from lemmaformer.errors import InputError
+from lemmaformer.network.boxes import Box, Point, centre_of, cube, halves
 
 _COARSE, _FINE, _LOCATED = 24, 40, 64  # Steps and the accuracy of a point, as powers of 1/2.
 _SEARCHES = 3

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from lemmaformer.builders.approximation.cells import Fitter, Outcome
-from lemmaformer.checker.bounds.intervals import Point, cube
+from lemmaformer.network.boxes import Point, cube
 
 ORDINARY = 3
 """Random points: the fewest whose median outvotes one that happens to be hard."""

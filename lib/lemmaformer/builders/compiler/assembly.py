@@ -9,11 +9,13 @@ from lemmaformer.builders.compiler.gadget import Written
 from lemmaformer.builders.compiler.layout import Layout, alone, rounded_up
 from lemmaformer.builders.compiler.squares import Folded
 from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.rewriting.graph import CONSTANT, Form, Graph, Part, Quantity, combined
-from lemmaformer.checker.rewriting.spans import Span, feature_span
+from lemmaformer.checker.rewriting.graph import Graph, Part, Quantity
+from lemmaformer.checker.rewriting.spans import feature_span
 from lemmaformer.checker.rewriting.terms import HEADS
 from lemmaformer.checker.rewriting.witness import Place
 from lemmaformer.network import Transformer
+from lemmaformer.network.boxes import Span
+from lemmaformer.network.forms import CONSTANT, Form, combine
 
 _MAX_TEXT = 80
 
@@ -77,9 +79,9 @@ class _Assembly:
             place = replace(place, neurons=(neuron,))
         elif isinstance(gadget, Folded):
             radius = gadget.width / 2
-            neurons, parabola = gadget.write(self.layout, combined([(forms[0], 1)], radius))
+            neurons, parabola = gadget.write(self.layout, combine([(1, forms[0])], radius))
             value, place = (
-                combined([(parabola, -1)], radius**2),
+                combine([(-1, parabola)], radius**2),
                 replace(place, folds=(tuple(neurons),)),
             )
         elif gadget is None or isinstance(gadget, Fraction):
@@ -104,9 +106,9 @@ class _Assembly:
         level = max(map(self.layout.level, (a, b)))
         b = self.layout.lifted(b, level)
         most = self._reach(part.arguments[0])[1] - self._reach(part.arguments[1])[0]
-        difference = combined([(self.layout.lifted(a, level), 1), (b, -1)])
+        difference = combine([(1, self.layout.lifted(a, level)), (-1, b)])
         (neuron,) = self.layout.relus(difference, [(1, Fraction(0), rounded_up(most))])
-        return neuron, combined([(b, 1), (alone(neuron), 1)])
+        return neuron, combine([(1, b), (1, alone(neuron))])
 
 
 def _name(part: Part, domain: Domain) -> str:

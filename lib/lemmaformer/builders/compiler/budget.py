@@ -18,8 +18,8 @@ from lemmaformer.builders.compiler.layout import rounded_up
 from lemmaformer.builders.compiler.squares import FOLD_COST, Folded
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.rewriting.graph import Graph, Part
-from lemmaformer.checker.rewriting.spans import size_of
 from lemmaformer.errors import LimitError
+from lemmaformer.network.boxes import size_of
 
 _TINY = 1e-300
 _RESCALINGS = 4

@@ -19,10 +19,11 @@ from lemmaformer.builders.compiler.gadget import Written
 from lemmaformer.builders.compiler.lines import Bending
 from lemmaformer.builders.compiler.samples import Sampled
 from lemmaformer.builders.compiler.squares import FOLD_COST, LEAST_FOLDS, Folded
-from lemmaformer.checker.bounds.intervals import above, ball
-from lemmaformer.checker.rewriting.graph import CONSTANT, Form, combined
+from lemmaformer.checker.bounds.intervals import above
 from lemmaformer.checker.rewriting.lowering import on_grid, widened
-from lemmaformer.checker.rewriting.spans import Span
+from lemmaformer.network.boxes import Span
+from lemmaformer.network.forms import CONSTANT, Form, combine
+from lemmaformer.network.scalars import ball
 
 MAX_DEGREE = 24
 
@@ -80,17 +81,17 @@ class Polynomial:
         squares, rise = _basis(self.degree)[0], 2 / (high - low)
         linear = self.value.get(0, _ZERO)
         left, right = written.add_hinges([(1, low, linear * rise), (1, high, -linear * rise)])
-        clamped = layout.shared(combined([(left, rise), (right, -rise)]), 2 * len(self.depths))
-        written.addends.append((clamped, linear))
+        clamped = layout.shared(combine([(rise, left), (-rise, right)]), 2 * len(self.depths))
+        written.addends.append((linear, clamped))
         written.constant += self.value.get(CONSTANT, 0) - linear
-        forms = {CONSTANT: {CONSTANT: _ONE}, 0: combined([(clamped, 1)], -1)}
+        forms = {CONSTANT: {CONSTANT: _ONE}, 0: combine([(1, clamped)], -1)}
         for index, square in self.depths.items():
-            argument = combined((forms[i], w) for i, w in squares[index][0].items())
+            argument = combine((w, forms[i]) for i, w in squares[index][0].items())
             neurons, form = square.write(layout, argument)
             readers = 2 * sum(index in squares[later][0] for later in self.depths)
             forms[index] = layout.shared(form, readers + 2) if readers else form
             written.squares.append((neurons, weight := self.value.get(index, _ZERO)))
-            written.addends.append((forms[index], weight))
+            written.addends.append((weight, forms[index]))
 
 
 def fit_polynomial(series: Series, tolerance: float) -> Polynomial | None:
@@ -107,7 +108,7 @@ def _fit(series: Series, degree: int, tolerance: float) -> Polynomial:
     coefficients = [on_grid(above(c), step) for c in series.exact[: degree + 1]]
     if not any(coefficients[1:]):
         coefficients[1] = on_grid(step, step)
-    value = combined(zip(T, coefficients, strict=True))
+    value = combine(zip(coefficients, T, strict=True))
     fixed = _MARGIN * float(series.tails[degree + 1]) + tolerance / 24
     sensitivity = {i: abs(float(w)) for i, w in value.items()}
     for index, (argument, width) in reversed(squares.items()):
@@ -141,15 +142,15 @@ def _basis(degree: int) -> tuple[dict[int, tuple[Form, int]], list[Form]]:
     T: dict[int, Form] = {0: {CONSTANT: _ONE}, 1: {0: _ONE}}
 
     def squared(form: Form, radius: int) -> Form:
-        squares[len(squares) + 1] = combined([(form, 1)], radius), 2 * radius
+        squares[len(squares) + 1] = combine([(1, form)], radius), 2 * radius
         return {CONSTANT: Fraction(radius**2), len(squares): -_ONE}
 
     for k in range(1, degree // 2 + 1):
-        T[2 * k] = combined([(squared(T[k], 1), 2)], -1)
+        T[2 * k] = combine([(2, squared(T[k], 1))], -1)
         if k > 1:
-            both = squared(combined([(T[k - 1], 1), (T[k], 1)]), 2)
-            evens = [(T[2 * k - 2], -_ONE / 2), (T[2 * k], -_ONE / 2)]
-            T[2 * k - 1] = combined([(both, _ONE), *evens, (T[1], -_ONE)], -1)
+            both = squared(combine([(1, T[k - 1]), (1, T[k])]), 2)
+            evens = [(-_ONE / 2, T[2 * k - 2]), (-_ONE / 2, T[2 * k])]
+            T[2 * k - 1] = combine([(_ONE, both), *evens, (-_ONE, T[1])], -1)
     return squares, [T[k] for k in range(degree + 1)]
 
 

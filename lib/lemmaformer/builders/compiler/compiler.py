@@ -74,7 +74,7 @@ def compile_formula(targets: Sequence[Expression], eps: Fraction) -> Compiled:
     problems: list[Exception] = []
     with ctx.workprec(bits + GUARD_BITS):
         for effort in range(len(EFFORTS)):
-            search = _Search(targets, SHARE * eps, effort, bits)
+            search = _Attempts(targets, SHARE * eps, effort, bits)
             if compiled := search.run():
                 return compiled
             problems = search.problems
@@ -86,7 +86,7 @@ def compile_formula(targets: Sequence[Expression], eps: Fraction) -> Compiled:
     )
 
 
-class _Search:
+class _Attempts:
     """One level of effort. `problems` says why strategies failed."""
 
     def __init__(

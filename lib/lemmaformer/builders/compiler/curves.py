@@ -16,9 +16,10 @@ from lemmaformer.builders.compiler.gadget import Gadget, Written
 from lemmaformer.builders.compiler.lines import KNOT_COST, Bending, fit_line
 from lemmaformer.builders.compiler.samples import Sampled
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import above, ball
+from lemmaformer.checker.bounds.intervals import above
 from lemmaformer.checker.rewriting.lowering import on_grid
-from lemmaformer.checker.rewriting.spans import Span
+from lemmaformer.network.boxes import Span
+from lemmaformer.network.scalars import ball
 
 MAX_COST = 100_000
 """The most weights in one gadget."""

@@ -5,9 +5,9 @@ from fractions import Fraction
 from typing import Protocol
 
 from lemmaformer.builders.compiler.layout import Layout, rounded_up
-from lemmaformer.checker.rewriting.graph import Form, combined
 from lemmaformer.checker.rewriting.lowering import unit
-from lemmaformer.checker.rewriting.spans import Span
+from lemmaformer.network.boxes import Span
+from lemmaformer.network.forms import Form, combine
 
 Hinge = tuple[int, Fraction, Fraction]
 """A sign, a knot and a weight: weight * max(sign * (u - knot), 0)."""
@@ -26,11 +26,11 @@ class Written:
     hinges: list[tuple[int, Fraction]] = field(default_factory=list)
     squares: list[tuple[list[int], Fraction]] = field(default_factory=list)
     constant: Fraction = Fraction(0)
-    addends: list[tuple[Form, Fraction]] = field(default_factory=list)
+    addends: list[tuple[Fraction, Form]] = field(default_factory=list)
 
     @property
     def value(self) -> Form:
-        return combined(self.addends, self.constant)
+        return combine(self.addends, self.constant)
 
     def add_hinges(self, hinges: list[Hinge]) -> list[Form]:
         """Write these neurons. The caller adds them to `addends`, at once or after a carrier."""
@@ -39,7 +39,7 @@ class Written:
             (sign, -sign * knot / scale, rounded_up(sign * (self.reach[sign > 0] - knot) / scale))
             for sign, knot, _ in hinges
         ]
-        neurons = self.layout.relus(combined([(self.argument, 1 / scale)]), lines)
+        neurons = self.layout.relus(combine([(1 / scale, self.argument)]), lines)
         self.hinges += [(n, scale * hinge[2]) for n, hinge in zip(neurons, hinges, strict=True)]
         return [{neuron: scale} for neuron in neurons]
 

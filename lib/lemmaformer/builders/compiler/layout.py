@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from math import ceil
 
-from lemmaformer.checker.rewriting.graph import CONSTANT, Form, combined, extent
 from lemmaformer.checker.rewriting.lowering import on_grid, unit
-from lemmaformer.checker.rewriting.spans import Span, size_of
 from lemmaformer.network import Affine, Attention, Embedding, FeedForward, Head, Matrix, Transformer
+from lemmaformer.network.boxes import Span, size_of
+from lemmaformer.network.forms import CONSTANT, Form, combine, extent
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
@@ -65,7 +65,7 @@ class Layout:
         form = self._before_hidden(self.shared(form, len(lines)))
         level = self.level(form) + 1
         return [
-            self._add(level, combined([(form, sign)], bias), (_ZERO, most))
+            self._add(level, combine([(sign, form)], bias), (_ZERO, most))
             for sign, bias, most in lines
         ]
 
@@ -86,10 +86,10 @@ class Layout:
             return form
         ready, running, offset = waiting.pop(level, {}), Form(), _ZERO
         for step in range(min(waiting), level):
-            running = combined([(running, 1), (waiting.pop(step, {}), 1)])
+            running = combine([(1, running), (1, waiting.pop(step, {}))])
             running, shift = self._carried(running, step + 1, list(waiting.values()))
             offset += shift
-        return combined([(running, 1), (ready, 1)], offset)
+        return combine([(1, running), (1, ready)], offset)
 
     def attention(self) -> int:
         """The level of a new attention layer, after all neurons so far."""
@@ -160,17 +160,17 @@ class Layout:
             form = alone(name)
         size = unit(size_of(extent(form, self._spans)))
         if size != 1:
-            form, scale = combined([(form, 1 / size)]), scale * size
+            form, scale = combine([(1 / size, form)]), scale * size
         low, high = extent(form, self._spans)
         if level in self._attention or low >= 0:
             return {self._carrier(level, form): scale}, _ZERO
         if high <= 0:
-            return {self._carrier(level, combined([(form, -1)])): -scale}, _ZERO
+            return {self._carrier(level, combine([(-1, form)])): -scale}, _ZERO
         for terms in later:
-            least, most = extent(combined([(terms, 1 / scale)]), self._spans)
+            least, most = extent(combine([(1 / scale, terms)]), self._spans)
             low, high = low + min(least, _ZERO), high + max(most, _ZERO)
         sign, shift = (1, rounded_up(-low)) if -low <= high else (-1, rounded_up(high))
-        carrier = self._carrier(level, combined([(form, sign)], shift))
+        carrier = self._carrier(level, combine([(sign, form)], shift))
         return {carrier: sign * scale}, -sign * scale * shift
 
     def _embedding(self) -> Embedding:

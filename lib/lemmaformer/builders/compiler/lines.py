@@ -14,7 +14,7 @@ import numpy as np
 from lemmaformer.builders.compiler.gadget import Hinge, Written
 from lemmaformer.builders.compiler.samples import Sampled
 from lemmaformer.checker.rewriting.lowering import on_grid
-from lemmaformer.checker.rewriting.spans import Span
+from lemmaformer.network.boxes import Span
 
 KNOT_COST = 3
 MAX_KNOTS = 30_000
@@ -52,7 +52,7 @@ class Bending:
 
 
 @dataclass
-class Line:
+class LineGadget:
     """The line through these points, with its slopes rounded to `steps`.
 
     If `closed`, it is constant outside `span`.
@@ -100,12 +100,12 @@ class Line:
         height -= sum(w * max(sign * (anchor - knot), Fraction(0)) for sign, knot, w in hinges)
         written.constant += on_grid(height, error / 256)
         forms = written.add_hinges(hinges)
-        written.addends += [(form, w) for form, (_, _, w) in zip(forms, hinges, strict=True)]
+        written.addends += [(w, form) for form, (_, _, w) in zip(forms, hinges, strict=True)]
 
 
 def fit_line(
     f: Sampled, span: Span, bending: Bending, tolerance: float, closed: bool
-) -> Line | None:
+) -> LineGadget | None:
     """A line within the tolerance at the samples, or None if it takes too many knots."""
     aim, count = tolerance / _MARGIN, bending.pieces(tolerance)
     if not count < MAX_KNOTS:
@@ -130,7 +130,7 @@ def fit_line(
         errors = (highest - lowest) / 2
         if errors.max() <= aim:
             error = max(float(errors.max()) * _MARGIN, tolerance / 8)
-            return Line(knots, y + (highest + lowest) / 2, span, closed, error)
+            return LineGadget(knots, y + (highest + lowest) / 2, span, closed, error)
         wanted = np.sqrt((over - under) / (2 * aim))
         if wanted.sum() > MAX_KNOTS:
             return None

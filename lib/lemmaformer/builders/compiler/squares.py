@@ -9,7 +9,7 @@ from fractions import Fraction
 from math import ceil, log2
 
 from lemmaformer.builders.compiler.layout import Layout
-from lemmaformer.checker.rewriting.graph import Form, combined
+from lemmaformer.network.forms import Form, combine
 
 FOLD_COST = 7
 LEAST_FOLDS = 2
@@ -48,4 +48,4 @@ class Folded:
             if k:
                 value[whole] = reach
             folded, reach = {whole: Fraction(1), upper: Fraction(-2)}, reach / 2
-        return neurons, combined([(value, 1), (folded, reach)], self.error)
+        return neurons, combine([(1, value), (reach, folded)], self.error)

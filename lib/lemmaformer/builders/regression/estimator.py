@@ -22,19 +22,15 @@ from lemmaformer.builders.regression.least_squares import (
 )
 from lemmaformer.constructions.compact.approximator import compact_network
 from lemmaformer.constructions.compact.grids import Resolution, shifted_grids
-from lemmaformer.constructions.polynomials import (
-    Box,
-    Exponent,
-    PiecewisePolynomial,
-    multi_indices,
-)
+from lemmaformer.constructions.polynomials import Exponent, PiecewisePolynomial, multi_indices
 from lemmaformer.network import Transformer
+from lemmaformer.network.boxes import Box
 
 TOLERANCE = Fraction(1, 2**20)  # how far the weights' output may be from the stand-in's
 
 
 @dataclass(frozen=True)
-class Plan:
+class Design:
     """The choices that are made before fitting."""
 
     K: int  # intervals an axis; 0 is one polynomial for the whole cube
@@ -108,7 +104,7 @@ def values(estimators: Sequence[Estimator], points: Array) -> list[Array]:
     return results
 
 
-def estimate(plan: Plan, points: Array, labels: Array) -> Estimator:
+def estimate(plan: Design, points: Array, labels: Array) -> Estimator:
     """Fit points of the cube, of shape (rows, D), to labels of shape (rows, outputs)."""
     return estimates([plan], [(points, labels)], [[0]])[0][0]
 
@@ -117,7 +113,7 @@ def estimate(plan: Plan, points: Array, labels: Array) -> Estimator:
 # times as long as the work takes.
 @threadpool_limits.wrap(limits=1, user_api="blas")
 def estimates(
-    plans: Sequence[Plan], parts: Sequence[tuple[Array, Array]], unions: Sequence[Sequence[int]]
+    plans: Sequence[Design], parts: Sequence[tuple[Array, Array]], unions: Sequence[Sequence[int]]
 ) -> list[list[Estimator]]:
     """For each union of parts of the samples, each plan's estimator, from one pass over them.
 

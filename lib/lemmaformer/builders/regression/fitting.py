@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lemmaformer.builders.regression.estimator import Plan, estimate
+from lemmaformer.builders.regression.estimator import Design, estimate
 from lemmaformer.builders.regression.least_squares import Array
 from lemmaformer.builders.regression.selection import cross_validated, crowded, scheduled, searched
 from lemmaformer.builders.tables.table import FloatTable, read_float_samples
@@ -108,8 +108,8 @@ def fit(
 
 
 def _reported(
-    groups: Sequence[list[Plan]], progress: Callable[[int, int], None] | None
-) -> Iterator[list[Plan]]:
+    groups: Sequence[list[Design]], progress: Callable[[int, int], None] | None
+) -> Iterator[list[Design]]:
     """The groups, one step of progress each. Building the weights is the last step."""
     for done, group in enumerate(groups, start=1):
         yield group

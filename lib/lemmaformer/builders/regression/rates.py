@@ -17,7 +17,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lemmaformer.builders.regression.estimator import Estimator, Plan, estimate
+from lemmaformer.builders.regression.estimator import Design, Estimator, estimate
 from lemmaformer.builders.regression.least_squares import Array
 from lemmaformer.evaluate import forward_batch
 from lemmaformer.network import Transformer, measure
@@ -110,7 +110,7 @@ class Experiment:
 
     def fitted(self, K: int, x: Array, y: Array) -> Estimator:
         """Least squares of degree ⌈γ⌉ - 1 on K intervals an axis."""
-        return estimate(Plan(K, math.ceil(self.gamma) - 1, SHRINKAGE, (True,) * self.D), x, y)
+        return estimate(Design(K, math.ceil(self.gamma) - 1, SHRINKAGE, (True,) * self.D), x, y)
 
     def standing(self, step: int, repeat: int, *, K: int | None = None) -> Standing:
         """Measure and run the weights of that trial's network, or those for another grid `K`."""

@@ -12,7 +12,7 @@ from itertools import count
 
 import numpy as np
 
-from lemmaformer.builders.regression.estimator import TOLERANCE, Plan, estimates, values
+from lemmaformer.builders.regression.estimator import TOLERANCE, Design, estimates, values
 from lemmaformer.builders.regression.least_squares import CHUNK, Array
 from lemmaformer.constructions.compact.approximator import estimate_size
 from lemmaformer.errors import LimitError
@@ -31,7 +31,7 @@ UNEVEN = 0.06  # crowded knots are tried if four intervals' knots move so far
 
 def scheduled(
     smoothness: Fraction, rows: int, shape: tuple[int, int], varying: tuple[bool, ...], outputs: int
-) -> list[list[Plan]]:
+) -> list[list[Design]]:
     """The plans on Theorem 3's schedule. They differ only in their shrinkage."""
     degree, D = math.ceil(smoothness) - 1, sum(varying)
     if degree > MAX_DEGREE or math.comb(degree + D, D) > MAX_MONOMIALS:
@@ -41,7 +41,7 @@ def scheduled(
             "a smoother target has every lower smoothness too."
         )
     K = round(rows ** float(1 / (2 * smoothness + D))) if D else 0
-    plans = [Plan(K, degree, shrinkage, varying) for shrinkage in SHRINKAGES]
+    plans = [Design(K, degree, shrinkage, varying) for shrinkage in SHRINKAGES]
     if (size := _size(plans[0], shape, outputs)) > MAX_SIZE:
         raise LimitError(
             f"the schedule asks for {K} intervals on each of {D} axes: about {size:,} nonzero "
@@ -53,7 +53,7 @@ def scheduled(
 
 def searched(
     rows: int, shape: tuple[int, int], varying: tuple[bool, ...], outputs: int
-) -> Iterator[list[Plan]]:
+) -> Iterator[list[Design]]:
     """For K = 0, 1, 2, 3, 4, 6, 8, 11, 16, ..., the plans that the rows and the limits allow."""
     D, top = sum(varying), MAX_DEGREE
 
@@ -62,7 +62,7 @@ def searched(
         return (
             terms <= MAX_MONOMIALS
             and max(K, 1) ** D * terms <= rows
-            and _size(Plan(K, degree, 1, varying), shape, outputs) <= SEARCH_SIZE
+            and _size(Design(K, degree, 1, varying), shape, outputs) <= SEARCH_SIZE
         )
 
     for step in count():
@@ -71,12 +71,12 @@ def searched(
             top -= 1
         if top < 0 or (K and not D):
             return
-        yield [Plan(K, s, weight, varying) for s in range(top + 1) for weight in SHRINKAGES]
+        yield [Design(K, s, weight, varying) for s in range(top + 1) for weight in SHRINKAGES]
 
 
 def crowded(
-    groups: Sequence[Sequence[Plan]], points: Array, shape: tuple[int, int], outputs: int
-) -> list[list[Plan]]:
+    groups: Sequence[Sequence[Design]], points: Array, shape: tuple[int, int], outputs: int
+) -> list[list[Design]]:
     """The same plans with their knots drawn towards the points, unless those are spread evenly."""
     axes = np.sort(points, axis=0).T
     if not any(axis[0] < axis[-1] and _uneven(axis) for axis in axes):
@@ -108,7 +108,7 @@ def _knots(axis: Array, K: int) -> tuple[Fraction, ...]:
     return tuple(sorted({Fraction(round(x * 2**30), 2**30) for x in (0, *inner, *ends, 1)}))
 
 
-def cross_validated(groups: Iterable[Sequence[Plan]], points: Array, labels: Array) -> Plan:
+def cross_validated(groups: Iterable[Sequence[Design]], points: Array, labels: Array) -> Design:
     """The plan with the least error on the folds held out. The rows must be in random order.
 
     The plans of a group share their grids. The groups go from coarse to fine, first with even
@@ -121,8 +121,8 @@ def cross_validated(groups: Iterable[Sequence[Plan]], points: Array, labels: Arr
     held = parts[: math.ceil(ENOUGH_ROWS * FOLDS / len(points))]
     unions = [[k for k in range(FOLDS) if k != fold] for fold in range(len(held))]
     rows = sum(len(x) for x, _ in held)
-    errors: dict[Plan, float] = {}
-    series: dict[Plan, float] = {}  # the errors on the present kind of grid
+    errors: dict[Design, float] = {}
+    series: dict[Design, float] = {}  # the errors on the present kind of grid
     top, uneven = MAX_DEGREE, False
 
     def least(degree: int, K: int | None = None) -> float:
@@ -147,7 +147,7 @@ def cross_validated(groups: Iterable[Sequence[Plan]], points: Array, labels: Arr
     return next(plan for plan, error in errors.items() if error <= good_enough)
 
 
-def _size(plan: Plan, shape: tuple[int, int], outputs: int) -> int:
+def _size(plan: Design, shape: tuple[int, int], outputs: int) -> int:
     return estimate_size(
         shape, plan.resolution, plan.exponents, outputs=outputs, tolerance=TOLERANCE
     )

@@ -18,7 +18,7 @@ from lemmaformer.builders.tables.cells import is_number
 from lemmaformer.builders.tables.columns import entry_of, is_label, plain
 from lemmaformer.errors import InputError, LimitError
 
-Row = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 HEADER_WITHIN = 100  # lines
 _DELIMITERS = "\t;|,"  # the comma is last, because it may also be a decimal mark
@@ -33,7 +33,7 @@ def lines_of(content: bytes) -> Iterator[str]:
     return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
-def rows_of(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[Row]:
+def rows_of(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[NumberedRow]:
     """Yield the rows that are not blank, each with the number of its last line."""
     span: list[str] = []
 
@@ -78,7 +78,7 @@ def _open_quote(line: int) -> InputError:
     )
 
 
-def find_header(head: Sequence[str], expected: set[str]) -> tuple[str, Row]:
+def find_header(head: Sequence[str], expected: set[str]) -> tuple[str, NumberedRow]:
     """Return the delimiter, and the header's line and names."""
 
     def score(row: Sequence[str]) -> tuple[int, int]:
@@ -108,9 +108,9 @@ def find_header(head: Sequence[str], expected: set[str]) -> tuple[str, Row]:
     return delimiter, (line, _names(header))
 
 
-def _readable(head: Sequence[str], delimiter: str) -> list[Row]:
+def _readable(head: Sequence[str], delimiter: str) -> list[NumberedRow]:
     """The rows up to the first fault. To the wrong delimiter, a long line is one huge cell."""
-    rows: list[Row] = []
+    rows: list[NumberedRow] = []
     with suppress(InputError):
         rows.extend(rows_of(head, delimiter))
     return rows
@@ -125,7 +125,7 @@ def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _above_the_numbers(splits: dict[str, list[Row]]) -> tuple[str, Row] | None:
+def _above_the_numbers(splits: dict[str, list[NumberedRow]]) -> tuple[str, NumberedRow] | None:
     """The header of a table that has no expected name: the row before the first with numbers."""
     for delimiter, rows in splits.items():
         for k, (_, row) in enumerate(rows):

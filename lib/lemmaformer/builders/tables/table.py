@@ -14,7 +14,13 @@ from numpy.typing import NDArray
 
 from lemmaformer.builders.tables.cells import Cells, quoted
 from lemmaformer.builders.tables.columns import Layout, Shape, plain, point_layout, sample_layout
-from lemmaformer.builders.tables.rows import HEADER_WITHIN, Row, find_header, lines_of, rows_of
+from lemmaformer.builders.tables.rows import (
+    HEADER_WITHIN,
+    NumberedRow,
+    find_header,
+    lines_of,
+    rows_of,
+)
 from lemmaformer.errors import InputError, at
 
 Source = str | PathLike[str]
@@ -89,9 +95,9 @@ class _Body:
     header: list[str]
     layout: Layout
     cells: Cells
-    rows: Iterator[Row]
+    rows: Iterator[NumberedRow]
 
-    def exact(self, rows: Iterable[Row]) -> Table:
+    def exact(self, rows: Iterable[NumberedRow]) -> Table:
         (d, n), layout = self.layout.shape, self.layout
         table = Table(layout.shape, [], [], [], layout.names)
         for line, row in rows:
@@ -110,7 +116,7 @@ class _Body:
         x, y = np.hsplit(np.frombuffer(values).reshape(-1, len(used)), [d * n])
         return FloatTable(x.reshape(-1, d, n), y, self.layout.names)
 
-    def checked(self) -> Iterator[Row]:
+    def checked(self) -> Iterator[NumberedRow]:
         """The rows, each with a cell under every name and none under no name."""
         named = [k for k, name in enumerate(self.header) if name]
         first, width, line = named[0], named[-1] + 1, None

@@ -5,9 +5,11 @@ from fractions import Fraction
 from flint import arb, ctx
 
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import BITS, ZERO, Box, above, ball
+from lemmaformer.checker.bounds.intervals import BITS, ZERO, above
 from lemmaformer.checker.bounds.models import step_models
 from lemmaformer.checker.bounds.ranges import cover
+from lemmaformer.network.boxes import Box
+from lemmaformer.network.scalars import ball
 
 
 def modulus(f: Expression, delta: Fraction) -> Fraction:

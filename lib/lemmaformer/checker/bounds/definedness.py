@@ -5,35 +5,23 @@ inside [-1, 1], often cannot be where it touches the end, as in sqrt(sin(pi*x11)
 the end is then searched for, and if there is none the condition is handed to the caller.
 """
 
-import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import count
+from itertools import islice
 
-from flint import arb, ctx
+from flint import ctx
 
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import INDICES, REDUCTIONS, Expression, Step
-from lemmaformer.checker.bounds.intervals import (
-    BITS,
-    ZERO,
-    Box,
-    Interval,
-    NoBound,
-    above,
-    below,
-    centre_of,
-    halves,
-    hull,
-)
-from lemmaformer.checker.bounds.model_arithmetic import Model
+from lemmaformer.checker.bounds.intervals import BITS, ZERO, Interval, NoBound, above, below, hull
 from lemmaformer.checker.bounds.models import interval
 from lemmaformer.checker.bounds.operations import ARITHMETIC
 from lemmaformer.checker.bounds.polynomials import linear
-from lemmaformer.checker.bounds.ranges import EFFORT, Pole, cover, out_of_range, value_at
+from lemmaformer.checker.bounds.ranges import EFFORT, Pole, cover, nearing, out_of_range, value_at
 from lemmaformer.checker.bounds.tokens import at_token
 from lemmaformer.errors import InputError
+from lemmaformer.network.boxes import Box, centre_of
 
 
 @dataclass(frozen=True)
@@ -164,18 +152,8 @@ def _exact_range(u: Expression) -> tuple[Fraction, Fraction] | None:
 
 def _stays_within(step: Step, u: Expression, end: int, sign: int, splits: int) -> bool:
     """Whether sign * (u - end) >= 0 is proved. A point at which it fails refuses the step."""
-    tie = count()
-
-    def pieces_of(box: Box) -> list[tuple[arb, int, Box, Model]]:
-        return [
-            ((sign * (m.span[sign < 0] - end)).lower(), next(tie), part, m)
-            for part, m in cover(u, box)
-        ]
-
-    pieces = sorted(pieces_of(u.box))
-    for _ in range(splits + 1):
-        room, _, box, enclosure = heapq.heappop(pieces)
-        if room >= 0:
+    for box, enclosure in islice(nearing(u, list(cover(u, u.box)), sign < 0), splits + 1):
+        if sign * (enclosure.span[sign < 0] - end) >= 0:
             return True
         slopes = enclosure.terms
         downhill = (sign * slopes.get(linear(i), ZERO).mid() < 0 for i in range(len(box)))
@@ -185,7 +163,4 @@ def _stays_within(step: Step, u: Expression, end: int, sign: int, splits: int) -
                 raise out_of_range(step, u, point)
         if not u.variables:
             break
-        for half in halves(box, u.variables, u.box):
-            for piece in pieces_of(half):
-                heapq.heappush(pieces, piece)
     return False

@@ -5,7 +5,6 @@ in Chebyshev polynomials. None exceeds 1, so the sizes of the coefficients and t
 up to a bound. While the bound misses the goal, the box with the largest one is halved.
 """
 
-import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,18 +15,8 @@ from operator import or_
 from flint import arb, ctx
 
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import (
-    ZERO,
-    Box,
-    NoBound,
-    Point,
-    above,
-    ball,
-    below,
-    bits_of,
-    centre_of,
-    halves,
-)
+from lemmaformer.checker.bounds.intervals import ZERO, NoBound, above, below, bits_of
+from lemmaformer.checker.bounds.minimum import lowest_first
 from lemmaformer.checker.bounds.models import intervals, model
 from lemmaformer.checker.bounds.polynomials import (
     MAX_ORDER,
@@ -42,6 +31,8 @@ from lemmaformer.checker.bounds.polynomials import (
     unpack,
 )
 from lemmaformer.errors import LimitError
+from lemmaformer.network.boxes import Box, Point, centre_of, halves
+from lemmaformer.network.scalars import ball
 
 _MAX_TERMS = 3_000
 
@@ -60,7 +51,7 @@ class Distance:
 
 @dataclass
 class _Piece:
-    """A part of the box, and the polynomial in its coordinates. The worst sorts first."""
+    """A part of the box, and the polynomial in its coordinates."""
 
     box: Box
     cuts: dict[int, int]
@@ -70,9 +61,6 @@ class _Piece:
     bound: arb
     remainder: arb
     rough: frozenset[int]
-
-    def __lt__(self, other: "_Piece") -> bool:
-        return self.bound > other.bound
 
 
 def distance(
@@ -139,19 +127,15 @@ def subdivide(
         if not 3 * finer.remainder < whole.remainder:
             break
         whole = finer
-    pieces, lower, witness = [whole], ZERO, centre_of(box)
-    for done in range(splits + 1):
-        worst = pieces[0]
-        if worst.bound <= target:
+    lower, farthest = ZERO, centre_of(box)
+    pieces = lowest_first([whole], lambda piece: _halve(f, piece), lambda piece: -piece.bound)
+    for done, worst in enumerate(pieces):
+        if (bound := worst.bound) <= target:
             break
-        lower, witness = max((lower, witness), _probe(f, worst), key=lambda found: found[0])
+        lower, farthest = max((lower, farthest), _probe(f, worst), key=lambda found: found[0])
         if lower > target or done == splits or not axes:
             break
-        left, right = _halve(f, worst)
-        heapq.heapreplace(pieces, left)
-        heapq.heappush(pieces, right)
-    bound = pieces[0].bound
-    return Distance(above(bound) if bound.is_finite() else None, below(lower), witness)
+    return Distance(above(bound) if bound.is_finite() else None, below(lower), farthest)
 
 
 def _piece(f: Expression, polynomial: Terms, box: Box, cuts: dict[int, int], order: int) -> _Piece:
@@ -202,7 +186,7 @@ def _probe(f: Expression, piece: _Piece) -> tuple[arb, Point]:
     ]
     trials = {(0,) * dimension, (1,) * dimension, (-1,) * dimension}
     trials |= {tuple(uphill), tuple(-sign for sign in uphill)}
-    best, witness = ZERO, centre_of(piece.box)
+    best, farthest = ZERO, centre_of(piece.box)
     for signs in sorted(trials):
         point = tuple(
             ends[sign > 0] if sign else (ends[0] + ends[1]) / 2
@@ -214,5 +198,5 @@ def _probe(f: Expression, piece: _Piece) -> tuple[arb, Point]:
             continue
         gap = (low.union(high) - at_vertex(piece.polynomial, signs)).abs_lower()
         if gap > best:
-            best, witness = gap, point
-    return best, witness
+            best, farthest = gap, point
+    return best, farthest

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from lemmaformer.checker.bounds.intervals import Box, Point, cube
+from lemmaformer.network.boxes import Box, Point, cube
 from lemmaformer.network.scalars import readable_text
 
 

@@ -1,4 +1,4 @@
-"""Balls and intervals over Arb, the exact fractions around them, and boxes.
+"""Balls and intervals over Arb, and the exact fractions around them.
 
 An interval is a pair of exact Arb numbers, so comparing ends is never undecided. A single ball
 would not do: its radius has 30 bits, so the ball around [0, 1] reaches below 0.
@@ -8,11 +8,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb
 
 Interval = tuple[arb, arb]
-Point = tuple[Fraction, ...]
-Box = Sequence[tuple[Fraction, Fraction]]
 
 # Past 2^16384 a value counts as unbounded, and below 2^-16384 as that small. Arb could go on,
 # but the fractions that we return could not.
@@ -31,11 +29,6 @@ class NoBound(ArithmeticError):
         self.overflow = overflow
 
 
-def ball(x: Fraction) -> arb:
-    """A ball that holds x."""
-    return arb(fmpq(x.numerator, x.denominator))
-
-
 def above(x: arb) -> Fraction:
     """A fraction no smaller than any number in the ball."""
     mantissa, exponent = (int(k) for k in x.upper().man_exp())
@@ -52,30 +45,6 @@ def below(x: arb) -> Fraction:
 def bits_of(x: Fraction) -> int:
     """The binary logarithm of |x|, to within 1."""
     return x.numerator.bit_length() - x.denominator.bit_length()
-
-
-def cube(dimension: int) -> Box:
-    """The unit cube."""
-    return [(Fraction(0), Fraction(1))] * dimension
-
-
-def centre_of(box: Box) -> Point:
-    return tuple((low + high) / 2 for low, high in box)
-
-
-def share(box: Box, whole: Box | None, axis: int) -> Fraction:
-    """The length of a side, in units of the whole box's."""
-    length = box[axis][1] - box[axis][0]
-    return length / (whole[axis][1] - whole[axis][0] or 1) if whole else length
-
-
-def halves(box: Box, axes: Sequence[int], whole: Box | None = None) -> tuple[Box, Box]:
-    """The two halves of the box, along the one of these axes that has the largest `share`."""
-    axis = max(axes, key=lambda i: share(box, whole, i))
-    low, high = box[axis]
-    left, right = list(box), list(box)
-    left[axis], right[axis] = (low, (low + high) / 2), ((low + high) / 2, high)
-    return left, right
 
 
 def magnitude(u: Interval) -> arb:

@@ -7,10 +7,12 @@ from fractions import Fraction
 from flint import ctx
 
 from lemmaformer.checker.bounds.expression import Expression, Step
-from lemmaformer.checker.bounds.intervals import LARGEST, Box, Interval, NoBound, above, ball, hull
+from lemmaformer.checker.bounds.intervals import LARGEST, Interval, NoBound, above, hull
 from lemmaformer.checker.bounds.model_arithmetic import Model, clamped, flat
 from lemmaformer.checker.bounds.polynomials import linear, unpack
 from lemmaformer.errors import InputError
+from lemmaformer.network.boxes import Box
+from lemmaformer.network.scalars import ball
 
 
 def intervals(f: Expression, box: Box) -> list[Interval]:

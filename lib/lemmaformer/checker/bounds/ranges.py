@@ -2,27 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import count
+from itertools import count, islice
 
 from flint import ctx
 
 from lemmaformer.checker.bounds.expression import Expression, Step
-from lemmaformer.checker.bounds.intervals import (
-    BITS,
-    Box,
-    NoBound,
-    above,
-    below,
-    centre_of,
-    halves,
-    share,
-)
+from lemmaformer.checker.bounds.intervals import BITS, NoBound, above, below
+from lemmaformer.checker.bounds.minimum import lowest_first
 from lemmaformer.checker.bounds.model_arithmetic import Model
 from lemmaformer.checker.bounds.models import intervals, model
 from lemmaformer.errors import InputError, LimitError
+from lemmaformer.network.boxes import Box, centre_of, halves, share
 
 # Searches stop after this many steps of arithmetic on models, so that a refusal comes quickly.
 EFFORT = 60_000
+
+Covered = tuple[Box, Model]
 
 
 class Pole(ArithmeticError):
@@ -53,16 +48,21 @@ def value_range(
 ) -> tuple[Fraction, Fraction]:
     """Two fractions between which f stays on the box, by default its own."""
     with ctx.workprec(BITS + f.spread):
-        pieces = list(cover(f, box or f.box))
-        for end in (0, 1):
-            for _ in range(splits if f.variables else 0):
-                extreme = (min, max)[end](range(len(pieces)), key=lambda k: pieces[k][1].span[end])
-                for half in halves(pieces.pop(extreme)[0], f.variables, f.box):
-                    pieces.extend(cover(f, half))
-        return below(min(m.span[0] for _, m in pieces)), above(max(m.span[1] for _, m in pieces))
+        whole, steps = list(cover(f, box or f.box)), splits if f.variables else 0
+        low, high = (next(islice(nearing(f, whole, side), steps, None))[1] for side in (0, 1))
+        return below(low.span[0]), above(high.span[1])
 
 
-def cover(f: Expression, box: Box) -> Iterator[tuple[Box, Model]]:
+def nearing(f: Expression, pieces: Sequence[Covered], side: int) -> Iterator[Covered]:
+    """Ever smaller boxes, whose models bound f from below on all these pieces; side 1 is above."""
+
+    def split(piece: Covered) -> list[Covered]:
+        return [part for half in halves(piece[0], f.variables, f.box) for part in cover(f, half)]
+
+    return lowest_first(pieces, split, lambda piece: (1 - 2 * side) * piece[1].span[side])
+
+
+def cover(f: Expression, box: Box) -> Iterator[Covered]:
     """Boxes that fill `box`, each with a model of f. Refuses f if it closes in on a pole."""
     narrowest = Fraction(1, 1 << 48 + min(f.spread, 200))
     pending = [box]

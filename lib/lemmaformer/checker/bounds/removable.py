@@ -22,10 +22,11 @@ from flint import arb, ctx
 
 from lemmaformer.checker.bounds.definedness import Survey, doubtful, survey
 from lemmaformer.checker.bounds.expression import REDUCTIONS, Expression, Step, Steps
-from lemmaformer.checker.bounds.intervals import BITS, Interval, NoBound, as_ball, centre_of
+from lemmaformer.checker.bounds.intervals import BITS, Interval, NoBound, as_ball
 from lemmaformer.checker.bounds.models import interval
 from lemmaformer.checker.bounds.operations import SLOPE
 from lemmaformer.errors import InputError
+from lemmaformer.network.boxes import centre_of
 
 MAX_SLOPES = 16
 """How many slopes one function may take: the orders of its removed singularities, added up."""

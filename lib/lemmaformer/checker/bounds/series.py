@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import factorial
 
-from flint import acb, arb, arb_poly
+from flint import arb, arb_poly, arb_series, ctx
 
 from lemmaformer.checker.bounds.intervals import (
     ONE,
@@ -55,6 +55,20 @@ class Analytic:
         return coefficients, magnitude((low, high)) if (low + high).is_finite() else arb.pos_inf()
 
 
+def _of_series(g: Callable[[arb_series], arb_series]) -> Callable[[arb, int], list[arb]]:
+    """The coefficients of order 1 to n, from a function of Arb's power series."""
+
+    def higher(x: arb, n: int) -> list[arb]:
+        cap, ctx.cap = ctx.cap, n + 1
+        try:
+            series = g(arb_series([x, 1]))
+        finally:
+            ctx.cap = cap
+        return [series[k] for k in range(1, n + 1)]
+
+    return higher
+
+
 def power(exponent: arb | int) -> Analytic:
     """x^exponent, on one side of 0."""
 
@@ -70,37 +84,36 @@ def power(exponent: arb | int) -> Analytic:
     return Analytic(value, higher, None, lambda u: True)
 
 
-def _cyclic(derivatives: tuple[arb, ...], n: int) -> list[arb]:
-    """The coefficients of a function whose derivatives, from order 0 on, repeat these."""
-    return [derivatives[k % len(derivatives)] / factorial(k) for k in range(1, n + 1)]
+def _hyperbolic(x: arb, n: int, phase: int) -> list[arb]:
+    """The coefficients of sinh, or for phase 1 of cosh."""
+    pair = x.sinh_cosh()
+    return [pair[(k + phase) % 2] / factorial(k) for k in range(1, n + 1)]
 
 
 def _wave(phase: int) -> Analytic:
-    """Derivative number `phase` of the sine."""
-
-    def higher(x: arb, n: int) -> list[arb]:
-        sine, cosine = x.sin_cos()
-        return _cyclic((sine, cosine, -sine, -cosine, sine)[phase : phase + 4], n)
+    """The sine, or for phase 1 the cosine."""
 
     def steepest(u: Interval, n: int) -> arb:
         return min(as_ball(u).sin_cos()[(n + phase) % 2].abs_upper(), ONE) / factorial(n)
 
-    return Analytic(lambda x: x.sin_cos()[phase], higher, steepest)
+    return Analytic(
+        lambda x: x.sin_cos()[phase], _of_series(lambda s: s.sin_cos()[phase]), steepest
+    )
 
 
-def _riccati(value: arb, sign: int, n: int) -> list[arb]:
-    """The coefficients of the solution of y' = 1 + sign * y^2 that starts at `value`."""
+def _riccati(value: arb, n: int) -> list[arb]:
+    """The coefficients of tanh where it has this value, from y' = 1 - y^2."""
     a = [value]
     for k in range(n):
         square = sum((a[j] * a[k - j] for j in range(k + 1)), ZERO)
-        a.append((int(k == 0) + sign * square) / (k + 1))
+        a.append((int(k == 0) - square) / (k + 1))
     return a[1:]
 
 
 def _steepest_tanh(u: Interval, n: int) -> arb:
     """tanh x is the sum of 1/(x - z) over its poles z = (k + 1/2) pi i."""
     by_poles = 2.5 * (2 / arb.pi()) ** (n + 1)
-    by_range = _riccati(u[0].tanh().union(u[1].tanh()), -1, n)[-1]
+    by_range = _riccati(u[0].tanh().union(u[1].tanh()), n)[-1]
     return min(by_poles.abs_upper(), by_range.abs_upper())
 
 
@@ -109,27 +122,10 @@ def _integrated(a: list[arb]) -> list[arb]:
     return [c / k for k, c in enumerate(a, 1)]
 
 
-def _arcsine(x: arb, n: int) -> list[arb]:
-    """The derivative h = (1 - x^2)^(-1/2) solves (1 - x^2) h' = x h."""
-    room = (1 - x) * (1 + x)
-    h = [ZERO, room.rsqrt()]
-    for k in range(n - 1):
-        h.append(((2 * k + 1) * x * h[-1] + k * h[-2]) / (room * (k + 1)))
-    return _integrated(h[1:])
-
-
-def _error_function(x: arb, n: int) -> list[arb]:
-    """The derivative h = 2 exp(-x^2) / sqrt(pi) solves h' = -2 x h."""
-    h = [ZERO, 2 * (-x * x).exp() * arb.pi().rsqrt()]
-    for k in range(n - 1):
-        h.append(-2 * (x * h[-1] + h[-2]) / (k + 1))
-    return _integrated(h[1:])
-
-
 def _steepest_erf(u: Interval, n: int) -> arb:
     """Cramér's inequality: |H_k(x)| <= 1.09 sqrt(2^k k!) exp(x^2 / 2) for Hermite's H_k."""
     if n == 1:
-        return _error_function(clearance(u), 1)[0]
+        return ERF.higher(clearance(u), 1)[0]
     hermite = 1.09 * arb(2 ** (n - 1) * factorial(n - 1)).sqrt() * (-(clearance(u) ** 2) / 2).exp()
     return 2 * arb.pi().rsqrt() * hermite / factorial(n)
 
@@ -152,19 +148,17 @@ def _off_zero(u: Interval) -> bool:
 
 
 SIN, COS = _wave(0), _wave(1)
-EXP = Analytic(arb.exp, lambda x, n: _cyclic((x.exp(),), n), None, lambda u: True)
-LOG = Analytic(
-    arb.log, lambda x, n: [-((-x) ** -k) / k for k in range(1, n + 1)], None, lambda u: True
-)
+EXP = Analytic(arb.exp, _of_series(arb_series.exp), None, lambda u: True)
+LOG = Analytic(arb.log, _of_series(arb_series.log), None, lambda u: True)
 # Each derivative of tan is an even or an odd polynomial in tan, with positive coefficients.
-TAN = Analytic(arb.tan, lambda x, n: _riccati(x.tan(), 1, n), None)
-TANH = Analytic(arb.tanh, lambda x, n: _riccati(x.tanh(), -1, n), _steepest_tanh)
+TAN = Analytic(arb.tan, _of_series(arb_series.tan), None)
+TANH = Analytic(arb.tanh, lambda x, n: _riccati(x.tanh(), n), _steepest_tanh)
 # The derivatives of these are even or odd, and so are their series at 0, whose terms have one sign.
-SINH = Analytic(arb.sinh, lambda x, n: _cyclic((x.sinh(), x.cosh()), n), None, _off_zero)
-COSH = Analytic(arb.cosh, lambda x, n: _cyclic((x.cosh(), x.sinh()), n), None, _off_zero)
-ASIN = Analytic(arb.asin, _arcsine, None, _off_zero)
-ACOS = Analytic(arb.acos, lambda x, n: [-c for c in _arcsine(x, n)], None, _off_zero)
-ERF = Analytic(arb.erf, _error_function, _steepest_erf)
+SINH = Analytic(arb.sinh, lambda x, n: _hyperbolic(x, n, 0), None, _off_zero)
+COSH = Analytic(arb.cosh, lambda x, n: _hyperbolic(x, n, 1), None, _off_zero)
+ASIN = Analytic(arb.asin, _of_series(arb_series.asin), None, _off_zero)
+ACOS = Analytic(arb.acos, _of_series(arb_series.acos), None, _off_zero)
+ERF = Analytic(arb.erf, _of_series(arb_series.erf), _steepest_erf)
 SIGMOID = Analytic(
     _sigmoid,
     _logistic,
@@ -177,13 +171,13 @@ SOFTPLUS = Analytic(
 )
 XLOGX = Analytic(
     lambda x: ZERO if x == 0 else x * x.log(),
-    lambda x, n: _integrated([1 + x.log(), *LOG.higher(x, n - 1)]),
+    _of_series(lambda s: s * s.log()),
     None,
     lambda u: True,
 )
 # atan x is the imaginary part of log(1 + ix).
 ATAN = Analytic(
     arb.atan,
-    lambda x, n: [-((-acb(x, -1)) ** -k).imag / k for k in range(1, n + 1)],
+    _of_series(arb_series.atan),
     lambda u, n: (1 + clearance(u) ** 2).rsqrt() ** n / n,
 )

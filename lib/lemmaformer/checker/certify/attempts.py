@@ -11,14 +11,14 @@ from fractions import Fraction
 from functools import cached_property
 from math import isfinite, nextafter
 
-from lemmaformer.checker.bounds.intervals import Point
 from lemmaformer.checker.certify.cells import Failure
 from lemmaformer.checker.certify.circuit import Circuit, Unanalysable
 from lemmaformer.checker.certify.question import Question
 from lemmaformer.checker.certify.refutation import Miss, candidates, miss_at, shortened, violation
-from lemmaformer.checker.certify.structure import Plan
+from lemmaformer.checker.certify.structure import Votes
 from lemmaformer.checker.certify.unrolling import unroll
 from lemmaformer.evaluate.numbers import to_float
+from lemmaformer.network.boxes import Point
 
 CLOSE = Fraction(101, 100)
 """Without eps, the search ends once the upper bound is within this factor of the lower."""
@@ -90,8 +90,8 @@ class Attempts:
             return []
 
     @cached_property
-    def _plan(self) -> Plan | None:
-        return Plan(self._entries, self.question.entries) if self._entries else None
+    def _plan(self) -> Votes | None:
+        return Votes(self._entries, self.question.entries) if self._entries else None
 
     def _look_at(self, point: Point) -> None:
         miss = miss_at(self.question, point)

@@ -13,18 +13,18 @@ from math import prod
 from lemmaformer.checker.bounds import distance
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.certify.circuit import (
-    ONE,
     Abs,
-    Box,
     Circuit,
-    Form,
     Intervals,
     Product,
     Relu,
     Unanalysable,
     Within,
 )
-from lemmaformer.network.enclosed import Enclosed, coordinates, to_flint, to_fraction
+from lemmaformer.network.boxes import Box, Point
+from lemmaformer.network.enclosed import Enclosed, coordinates
+from lemmaformer.network.forms import CONSTANT, Form
+from lemmaformer.network.scalars import rational, to_fmpq
 
 MAX_DEGREE = 255
 MAX_TERM_PAIRS = 10**6
@@ -36,8 +36,6 @@ NETWORK_WORK = 20_000
 """And at most so often, divided by the terms that are left on it. Floats halve faster."""
 PROBE_SPLITS = 4
 """After so many of those a single point is tried. If it fails too, more halving is in vain."""
-
-Point = tuple[Fraction, ...]
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,7 @@ def _check_box(
     vote: Circuit, box: Box, f: Expression, eps: Fraction
 ) -> tuple[Fraction | Failure, bool]:
     """A bound of at most eps or a failure, and whether smaller boxes may do better."""
-    ends = [(to_fraction(low), to_fraction(high)) for low, high in box]
+    ends = [(rational(low), rational(high)) for low, high in box]
     centre = tuple((low + high) / 2 for low, high in ends)
     try:
         polynomial, error, bends = enclose(vote, box)
@@ -150,7 +148,7 @@ def enclose(vote: Circuit, box: Box) -> tuple[dict[tuple[int, ...], Fraction], F
     `bends` says that a neuron may change sign there, so that e shrinks with the box.
     """
     values, bends = dict(enumerate(coordinates(box))), False
-    zero, values[ONE] = values[0].between(0, 0), values[0].between(1, 1)
+    zero, values[CONSTANT] = values[0].between(0, 0), values[0].between(1, 1)
 
     def linear(form: Form) -> Enclosed:
         return zero.plus((weight, values[name]) for name, weight in form.items())
@@ -167,14 +165,14 @@ def enclose(vote: Circuit, box: Box) -> tuple[dict[tuple[int, ...], Fraction], F
         else:
             raise Unanalysable("its attention or its lookup is not constant on a cell")
     output = linear(vote.output)
-    return output.terms, to_fraction(output.error), bends
+    return output.terms, rational(output.error), bends
 
 
 def _product(node: Product, left: Enclosed, right: Enclosed) -> Enclosed:
-    if left.size + right.size > to_flint(node.reach):
+    if left.size + right.size > to_fmpq(node.reach):
         raise Unanalysable("the factors of a product may leave the range that it was built for")
     p, q = left.polynomial, right.polynomial
     if p.total_degree() + q.total_degree() > MAX_DEGREE or len(p) * len(q) > MAX_TERM_PAIRS:
         raise Unanalysable("a cell's polynomial is too large to expand")
     polynomial, error = left.times(right)
-    return Enclosed(polynomial, error + to_flint(node.error))
+    return Enclosed(polynomial, error + to_fmpq(node.error))

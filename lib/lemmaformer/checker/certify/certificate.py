@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from lemmaformer.checker.bounds.definedness import proviso
 from lemmaformer.checker.bounds.domain import variable_name
-from lemmaformer.checker.bounds.intervals import Point
 from lemmaformer.checker.certify.attempts import Attempts
 from lemmaformer.checker.certify.question import Question, read_question
 from lemmaformer.checker.certify.refutation import Miss
 from lemmaformer.errors import InputError
 from lemmaformer.network import Transformer, rational
+from lemmaformer.network.boxes import Point
 from lemmaformer.network.scalars import readable_text
 from lemmaformer.processes import job_count
 

@@ -1,26 +1,25 @@
 """A network with its layers forgotten: exact linear forms, and the few nonlinear nodes between.
 
-A form maps names to rational weights. The name ONE is the constant 1, the names 0 to D-1 are the
-input's entries row by row, and every other name is a node. No form is changed once it is made.
+In a form, the names 0 to D-1 are the input's entries row by row, and every higher name is a node.
 """
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import ClassVar, Self
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 from gmpy2 import mpq
 
-ONE = -1
+from lemmaformer.network.boxes import Box, Span
+from lemmaformer.network.broken_lines import BrokenLine
+from lemmaformer.network.forms import CONSTANT, Form, combine, extent, substitute
+from lemmaformer.network.scalars import ball
+
 SHARE_BITS = 320
 """A constant softmax is enclosed to so many bits. The paper's ids magnify it by up to 2^200."""
 
-Form = dict[int, mpq]
-Interval = tuple[mpq, mpq]
-Box = tuple[Interval, ...]
-Intervals = Sequence[Sequence[Interval]]
+Intervals = Sequence[Sequence[Span]]
 """For each axis, intervals in rising order."""
 
 
@@ -68,12 +67,12 @@ class Times(_Reader):
     def linear(self) -> Form | None:
         """The product as a form, if a factor is constant."""
         for constant, other in (self.left, self.right), (self.right, self.left):
-            if constant.keys() <= {ONE}:
-                return combine([(constant.get(ONE, 0), other)])
+            if constant.keys() <= {CONSTANT}:
+                return combine([(constant.get(CONSTANT, 0), other)])
         return None
 
     @staticmethod
-    def between(left: Interval, right: Interval) -> Interval:
+    def between(left: Span, right: Span) -> Span:
         corners = [a * b for a in left for b in right]
         return min(corners), max(corners)
 
@@ -88,13 +87,13 @@ class Share:
         return Share(tuple(map(change, self.forms)))
 
     @staticmethod
-    def between(*leads: Interval) -> Interval:
+    def between(*leads: Span) -> Span:
         """Bounds of the share, which falls as any lead rises."""
 
         def scaled(ends: Iterable[mpq]) -> arb:
             # Holding a lead in this range moves the result by less than the 1 added below.
             held = (min(max(end, -2 * SHARE_BITS), 2 * SHARE_BITS) for end in ends)
-            powers = (arb(fmpq(int(x.numerator), int(x.denominator))).exp() for x in held)
+            powers = (ball(x).exp() for x in held)
             return arb(1 << SHARE_BITS) / sum(powers, arb(1))
 
         with ctx.workprec(SHARE_BITS + 64):
@@ -116,31 +115,18 @@ class Product(_Reader):
 
 @dataclass(frozen=True)
 class Line(_Reader):
-    """A broken line of `form`. Past k of the `knots` it has the slope and offset `pieces[k]`."""
+    """A broken line of `form`."""
 
     form: Form
-    knots: list[mpq]
-    pieces: list[tuple[mpq, mpq]]
+    line: BrokenLine
 
     @classmethod
     def of(cls, form: Form, hinges: Iterable[tuple[mpq, mpq]]) -> "Line":
         """The sum of weight * relu(form - knot), over pairs (knot, weight)."""
-        line = cls(form, [], [(mpq(0), mpq(0))])
-        for knot, weight in sorted(hinges):
-            slope, offset = line.pieces[-1]
-            line.knots.append(knot)
-            line.pieces.append((slope + weight, offset - weight * knot))
-        return line
+        return cls(form, BrokenLine.of(mpq(0), mpq(0), hinges))
 
-    def between(self, span: Interval) -> Interval:
-        """The least and the greatest value, when the form lies in the span."""
-        low, high = span
-        first, last = bisect_right(self.knots, low), bisect_right(self.knots, high)
-        places = zip(
-            [low, *self.knots[first:last], high], [*range(first, last + 1), last], strict=True
-        )
-        values = [self.pieces[k][0] * x + self.pieces[k][1] for x, k in places]
-        return min(values), max(values)
+    def between(self, span: Span) -> Span:
+        return self.line.between(span)
 
 
 @dataclass(frozen=True)
@@ -158,34 +144,6 @@ Node = Relu | Abs | Times | Share | Product | Line | Within
 def unit(name: int) -> Form:
     """The form that is one name."""
     return {name: mpq(1)}
-
-
-def combine(terms: Iterable[tuple[mpq | int, Form]]) -> Form:
-    """The sum of weight * form, without its zeros."""
-    total: Form = {}
-    for weight, form in terms:
-        for name, w in form.items():
-            total[name] = total.get(name, 0) + weight * w
-    return {name: w for name, w in total.items() if w}
-
-
-def substitute(form: Form, values: Mapping[int, Form]) -> Form:
-    """The form, with each name in `values` replaced by its value."""
-    kept = {name: w for name, w in form.items() if name not in values}
-    if len(kept) == len(form):
-        return form
-    return combine(
-        [(1, kept), *((w, values[name]) for name, w in form.items() if values.get(name))]
-    )
-
-
-def extent(form: Form, ranges: Mapping[int, Interval]) -> Interval:
-    """Bounds of the form, when each name lies in its range."""
-    low = high = mpq(0)
-    for name, w in form.items():
-        a, b = ranges[name]
-        low, high = (low + w * a, high + w * b) if w > 0 else (low + w * b, high + w * a)
-    return low, high
 
 
 @dataclass(frozen=True)
@@ -215,9 +173,9 @@ class Circuit:
         """The nodes that read one input alone and bend inside the cube, as (axis, bend, slope)."""
         found = set()
         for node in self.nodes.values():
-            if isinstance(node, Relu | Abs) and len(node.form) == 2 and ONE in node.form:
+            if isinstance(node, Relu | Abs) and len(node.form) == 2 and CONSTANT in node.form:
                 axis = max(node.form)
-                bend = -node.form[ONE] / node.form[axis]
+                bend = -node.form[CONSTANT] / node.form[axis]
                 if axis < dimension and 0 < bend < 1:
                     found.add((axis, bend, node.form[axis]))
         return found
@@ -227,8 +185,8 @@ class _Restriction:
     """What is known on a box. `fixed` has the names that no smaller box would say more about."""
 
     def __init__(self, box: Box) -> None:
-        self.ranges = {ONE: (mpq(1), mpq(1)), **dict(enumerate(box))}
-        self.fixed = {ONE}
+        self.ranges = {CONSTANT: (mpq(1), mpq(1)), **dict(enumerate(box))}
+        self.fixed = {CONSTANT}
         self.values: dict[int, Form] = {}
         self.nodes: dict[int, Node] = {}
 

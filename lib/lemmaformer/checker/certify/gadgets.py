@@ -16,19 +16,8 @@ from itertools import count
 
 from gmpy2 import mpq
 
-from lemmaformer.checker.certify.circuit import (
-    ONE,
-    Abs,
-    Circuit,
-    Form,
-    Line,
-    Node,
-    Product,
-    Relu,
-    combine,
-    substitute,
-    unit,
-)
+from lemmaformer.checker.certify.circuit import Abs, Circuit, Line, Node, Product, Relu, unit
+from lemmaformer.network.forms import CONSTANT, Form, combine, substitute
 
 FEWEST_HINGES = 8
 """A broken line with fewer hinges costs nothing as it is."""
@@ -56,9 +45,13 @@ def with_squares(circuit: Circuit) -> Circuit:
     ends: dict[int, tuple[Form, Form, mpq]] = {}
     for name in relus.values():
         (form,) = circuit.nodes[name].forms
-        u = {each: w for each, w in form.items() if each != ONE}
+        u = {each: w for each, w in form.items() if each != CONSTANT}
         # A first fold is relu(u - 1/2), where u is a positive sum of inputs and neurons.
-        if form.get(ONE) == -mpq(1, 2) and signed.isdisjoint(u) and min(u.values(), default=0) > 0:
+        if (
+            form.get(CONSTANT) == -mpq(1, 2)
+            and signed.isdisjoint(u)
+            and min(u.values(), default=0) > 0
+        ):
             ends |= {hinge: (chord, u, h) for hinge, chord, h in _folds(u, relus)}
     squares: dict[int, Form] = {}
 
@@ -69,7 +62,7 @@ def with_squares(circuit: Circuit) -> Circuit:
             if weight and all(form.get(n) == weight * chord[n] for n in chord.keys() - u.keys()):
                 if hinge not in squares:
                     z = _without_bars(u, circuit)
-                    squares[hinge] = new(Product(z, z, mpq(2), h / 8)) | {ONE: h / 8}
+                    squares[hinge] = new(Product(z, z, mpq(2), h / 8)) | {CONSTANT: h / 8}
                 form = combine([(1, form), (-weight, chord), (weight, squares[hinge])])
         return form
 
@@ -86,13 +79,13 @@ def _folds(u: Form, relus: dict[object, int]) -> Iterator[tuple[int, Form, mpq]]
     """For each fold that follows u: its neuron relu(t - h/2), and then a' and h'."""
 
     def relu(form: Form) -> Form | None:
-        if ONE not in form and min(form.values()) > 0:  # None of its names is negative.
+        if CONSTANT not in form and min(form.values()) > 0:  # None of its names is negative.
             return form
         return unit(relus[_key(form)]) if _key(form) in relus else None
 
     tooth, chord, h = u, u, mpq(1)
     while True:
-        whole, upper, kept = relu(tooth), relu(tooth | {ONE: -h / 2}), relu(chord)
+        whole, upper, kept = relu(tooth), relu(tooth | {CONSTANT: -h / 2}), relu(chord)
         if not (whole and upper and kept):
             return
         tooth, h = combine([(mpq(1, 2), whole), (-1, upper)]), h / 4
@@ -104,9 +97,9 @@ def with_lines(circuit: Circuit, dimension: int) -> Circuit:
     """The same function, with each long sum of hinges of one inner value as a Line."""
     groups: dict[frozenset[tuple[int, mpq]], dict[int, mpq]] = defaultdict(dict)
     for name, node in circuit.nodes.items():
-        if isinstance(node, Relu) and max(node.form, default=ONE) >= dimension:
-            inner = frozenset(term for term in node.form.items() if term[0] != ONE)
-            groups[inner][name] = -node.form.get(ONE, mpq(0))
+        if isinstance(node, Relu) and max(node.form, default=CONSTANT) >= dimension:
+            inner = frozenset(term for term in node.form.items() if term[0] != CONSTANT)
+            groups[inner][name] = -node.form.get(CONSTANT, mpq(0))
     long = {inner: knots for inner, knots in groups.items() if len(knots) >= FEWEST_HINGES}
     inner_of = {name: inner for inner, knots in long.items() for name in knots}
 

@@ -16,18 +16,9 @@ from itertools import accumulate, pairwise, product
 import numpy as np
 from gmpy2 import mpq
 
-from lemmaformer.checker.certify.circuit import (
-    ONE,
-    Circuit,
-    Form,
-    Interval,
-    Intervals,
-    Relu,
-    Unanalysable,
-    combine,
-    substitute,
-    unit,
-)
+from lemmaformer.checker.certify.circuit import Circuit, Intervals, Relu, Unanalysable, unit
+from lemmaformer.network.boxes import Span
+from lemmaformer.network.forms import CONSTANT, Form, combine, substitute
 
 MAX_VOTES = 31
 
@@ -40,7 +31,7 @@ def votes(circuit: Circuit) -> list[Circuit]:
         if name in reached:
             if not isinstance(node, Relu):
                 raise Unanalysable("its last layers are not made of comparisons")
-            if ONE in node.form:
+            if CONSTANT in node.form:
                 names.append(name)
             else:
                 reached.update(node.form)
@@ -50,11 +41,11 @@ def votes(circuit: Circuit) -> list[Circuit]:
     names.sort()
     wires, gates, values = _wires(names, comparisons[::-1])
     output = dict(substitute(circuit.output, values))
-    shift = output.pop(ONE, mpq(0))
+    shift = output.pop(CONSTANT, mpq(0))
     for index, wire in enumerate(wires):
         scale = next((output.get(name, 0) / w for name, w in wire.items()), 0)
         if scale and combine([(scale, wire)]) == output and _is_majority(len(names), gates, index):
-            return [Circuit.of({name: scale, ONE: shift}, circuit.nodes) for name in names]
+            return [Circuit.of({name: scale, CONSTANT: shift}, circuit.nodes) for name in names]
     raise Unanalysable("its last layers do not compute a median")
 
 
@@ -111,8 +102,8 @@ def cells_and_strips(vote: Circuit, dimension: int, *, excuse: bool) -> tuple[In
     """
     hinges = vote.hinges(dimension)
     falling = {(axis, bend) for axis, bend, slope in hinges if slope < 0}
-    spans: list[list[Interval]] = [[] for _ in range(dimension)]
-    strips: list[list[Interval]] = [[] for _ in range(dimension)]
+    spans: list[list[Span]] = [[] for _ in range(dimension)]
+    strips: list[list[Span]] = [[] for _ in range(dimension)]
     for axis in range(dimension):
         cuts = sorted({mpq(0), mpq(1), *(bend for i, bend, _ in hinges if i == axis)})
         after_span = False

@@ -16,17 +16,9 @@ from typing import TypeAlias
 
 from gmpy2 import mpq
 
-from lemmaformer.checker.certify.circuit import (
-    ONE,
-    Abs,
-    Circuit,
-    Form,
-    Interval,
-    Intervals,
-    Relu,
-    Unanalysable,
-    combine,
-)
+from lemmaformer.checker.certify.circuit import Abs, Circuit, Intervals, Relu, Unanalysable
+from lemmaformer.network.boxes import Span
+from lemmaformer.network.forms import CONSTANT, Form, combine
 
 Tree: TypeAlias = "Circuit | tuple[Tree, Tree, Tree]"
 """A vote, or the median of three trees."""
@@ -59,7 +51,7 @@ def _three(circuit: Circuit) -> tuple[Form, Form, Form] | None:
     def pair(form: Form) -> tuple[int, int]:
         """The last two names, if their weights are 1 and -1, in that order."""
         by_weight = {form[name]: name for name in sorted(form)[-2:]}
-        return by_weight.get(1, ONE), by_weight.get(-1, ONE)
+        return by_weight.get(1, CONSTANT), by_weight.get(-1, CONSTANT)
 
     rise, fall = pair(circuit.output)
     if (len(inside(rise)), len(inside(fall))) != (2, 2):
@@ -112,9 +104,9 @@ def _is_good(tree: Tree, votes: Iterator[bool]) -> bool:
     return sum(_is_good(branch, votes) for branch in tree) >= 2
 
 
-def _pieces(vote: Circuit, axis: int, dimension: int) -> list[Interval]:
+def _pieces(vote: Circuit, axis: int, dimension: int) -> list[Span]:
     """Cut an axis until no neuron that depends on it alone bends inside a piece."""
-    alone: Form = {ONE: mpq(1), axis: mpq(1)}
+    alone: Form = {CONSTANT: mpq(1), axis: mpq(1)}
     for name, node in vote.nodes.items():
         if isinstance(node, Relu | Abs) and node.form.keys() <= alone.keys():
             alone[name] = mpq(name)  # Uneven weights, so that no bend cancels.

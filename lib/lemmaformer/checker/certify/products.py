@@ -20,16 +20,8 @@ from itertools import pairwise
 
 from gmpy2 import mpq
 
-from lemmaformer.checker.certify.circuit import (
-    ONE,
-    Abs,
-    Circuit,
-    Form,
-    Node,
-    Product,
-    combine,
-    unit,
-)
+from lemmaformer.checker.certify.circuit import Abs, Circuit, Node, Product, unit
+from lemmaformer.network.forms import CONSTANT, Form, combine
 
 
 @dataclass(frozen=True)
@@ -65,7 +57,7 @@ class _Finder:
         """Record a node; of an Abs, also the chain that ends at it."""
         self.nodes[name] = node
         if isinstance(node, Abs):
-            is_step = len(node.form) == 2 and ONE in node.form
+            is_step = len(node.form) == 2 and CONSTANT in node.form
             self.chains[name] = (*(self.chains.get(max(node.form), ()) if is_step else ()), name)
             self.bars[name] = node.form
 
@@ -89,7 +81,7 @@ class _Finder:
 
     def square(self, chain: tuple[int, ...], form: Form) -> Square:
         """Bound the form's terms in this chain by the identity above."""
-        steps = [(self.bars[after][h], self.bars[after][ONE]) for h, after in pairwise(chain)]
+        steps = [(self.bars[after][h], self.bars[after][CONSTANT]) for h, after in pairwise(chain)]
         a, b = steps[0]
         factor, reach = -form[chain[0]] * a / (2 * b), 2 * abs(b / a)
         c, top, low, high = factor, reach, mpq(0), mpq(0)
@@ -116,4 +108,4 @@ class _Finder:
             self.products[key] = self.first_free_name + len(self.products)
             reach, error = 2 * min(y.reach, z.reach), abs((high - low) / (2 * y.factor))
             self.add(self.products[key], Product(*self.factors(y, z), reach, error))
-        return unit(self.products[key]) | {ONE: (low + high) / (2 * y.factor)}
+        return unit(self.products[key]) | {CONSTANT: (low + high) / (2 * y.factor)}

@@ -7,12 +7,12 @@ from typing import Any
 from lemmaformer.checker.bounds import require_defined
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import Point
 from lemmaformer.checker.bounds.tokens import entries
 from lemmaformer.checker.language.parser import listed, parse
 from lemmaformer.checker.language.variables import read_domain
 from lemmaformer.errors import InputError
 from lemmaformer.network import Transformer
+from lemmaformer.network.boxes import Point
 from lemmaformer.network.shape import parse_shape
 
 

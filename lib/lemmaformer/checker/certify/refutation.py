@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from lemmaformer.checker.bounds import value_at
-from lemmaformer.checker.bounds.intervals import Point
 from lemmaformer.checker.bounds.sampling import in_floats
 from lemmaformer.checker.certify.question import Question
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import Balls, ball_bounds, to_float
 from lemmaformer.evaluate.passes import forward
 from lemmaformer.network import measure
+from lemmaformer.network.boxes import Point
 
 SAMPLES = (256, 4096)
 """The fewest and the most random points in a round of the search."""

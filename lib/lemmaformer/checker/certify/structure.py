@@ -28,7 +28,7 @@ SPARE_CELLS = 1024
 """A vote may have so many cells, or as many as it has neurons."""
 
 
-class Plan:
+class Votes:
     """The votes to bound, unless `obstacle` says why the argument does not apply.
 
     `bends` has the places along an axis at which a neuron bends, which are worth a look.

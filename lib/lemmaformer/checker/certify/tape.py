@@ -19,21 +19,10 @@ from lemmaformer.checker.bounds import arrays
 from lemmaformer.checker.bounds.arrays import Array, Strip
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression, Step, Steps
-from lemmaformer.checker.certify.circuit import (
-    ONE,
-    Abs,
-    Circuit,
-    Form,
-    Relu,
-    Share,
-    Times,
-    Unanalysable,
-    combine,
-    substitute,
-    unit,
-)
+from lemmaformer.checker.certify.circuit import Abs, Circuit, Relu, Share, Times, Unanalysable, unit
 from lemmaformer.evaluate.numbers import to_float
 from lemmaformer.network import rational
+from lemmaformer.network.forms import CONSTANT, Form, combine, substitute
 
 MAX_ROWS = 20_000
 _SPARSE_BELOW = 0.03  # A matrix with a smaller share of nonzeros is faster without its zeros.
@@ -102,8 +91,8 @@ class _Graph:
 
     def relu(self, form: Form) -> Form:
         """max(0, form). Of a form and its negative, only one becomes a step."""
-        if form.keys() <= {ONE}:
-            return form if form.get(ONE, 0) > 0 else {}
+        if form.keys() <= {CONSTANT}:
+            return form if form.get(CONSTANT, 0) > 0 else {}
         mirrored = combine([(-1, form)])
         if (arrays.relu, frozenset(mirrored.items())) in self.known:
             return combine([(1, form), (1, self.apply(arrays.relu, mirrored))])
@@ -144,7 +133,7 @@ class _Graph:
         step = f.steps[index]
         match step.operation, operands:
             case "number", _:
-                return combine([(mpq(step.value), unit(ONE))])
+                return combine([(mpq(step.value), unit(CONSTANT))])
             case "variable", _:
                 return unit(step.value.numerator)
             case "+" | "-", [u, v]:
@@ -205,16 +194,16 @@ def _stage(curve: Curve | None, operands: list[tuple[Form, ...]], rows: dict[int
 
 
 def _forms(forms: Sequence[Form], rows: dict[int, int]) -> Forms:
-    read = sorted({rows[name] for name in chain(*forms) if name != ONE}) or [0]
+    read = sorted({rows[name] for name in chain(*forms) if name != CONSTANT}) or [0]
     reads: Any = np.array(read)
     if read[-1] - read[0] < 2 * len(read):  # A slice costs no copy.
         read, reads = [*range(read[0], read[-1] + 1)], slice(read[0], read[-1] + 1)
     column = {row: j for j, row in enumerate(read)}
     entries = sparse.dok_array((len(forms), len(read)))
     for i, form in enumerate(forms):
-        for name in form.keys() - {ONE}:
+        for name in form.keys() - {CONSTANT}:
             entries[i, column[rows[name]]] = to_float(rational(form[name]))
     is_sparse = entries.nnz < _SPARSE_BELOW * len(forms) * len(read)
     matrix = entries.tocsr() if is_sparse else entries.toarray()
-    bias = np.array([to_float(rational(form.get(ONE, 0))) for form in forms])
+    bias = np.array([to_float(rational(form.get(CONSTANT, 0))) for form in forms])
     return Forms(reads, matrix, abs(matrix), bias[:, None])

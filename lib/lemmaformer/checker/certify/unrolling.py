@@ -17,23 +17,22 @@ from collections.abc import Callable, Iterable, Sequence
 
 from gmpy2 import mpq
 
-from lemmaformer.checker.bounds.intervals import Box, cube
 from lemmaformer.checker.certify.circuit import (
-    ONE,
     Abs,
     Circuit,
-    Form,
     Node,
     Relu,
     Share,
     Times,
     Unanalysable,
-    combine,
     unit,
 )
 from lemmaformer.network import Matrix, Transformer
+from lemmaformer.network.boxes import Box, cube
 from lemmaformer.network.equations import Pass
+from lemmaformer.network.forms import CONSTANT, Form, combine
 from lemmaformer.network.layers import layers_of
+from lemmaformer.network.scalars import to_mpq
 
 Token = list[Form]
 
@@ -46,7 +45,7 @@ def unroll(network: Transformer, box: Box | None = None) -> list[Circuit]:
     d, n = network.inputs, network.tokens
     unroller = _Unroller(d * n)
     inputs = [
-        combine([(mpq(high - low), unit(axis)), (mpq(low), unit(ONE))])
+        combine([(mpq(high - low), unit(axis)), (mpq(low), unit(CONSTANT))])
         for axis, (low, high) in enumerate(box or cube(d * n))
     ]
     tokens = [inputs[j::n] for j in range(n)]
@@ -59,11 +58,11 @@ def unroll(network: Transformer, box: Box | None = None) -> list[Circuit]:
 def _affine(W: Matrix, token: Sequence[Form], bias: Matrix | None = None, column: int = 0) -> Token:
     rows: list[list[tuple[mpq, Form]]] = [[] for _ in range(W.shape[0])]
     for (i, j), w in W.entries.items():
-        rows[i].append((mpq(*w.as_integer_ratio()), token[j]))
-    one = unit(ONE)
+        rows[i].append((to_mpq(w), token[j]))
+    one = unit(CONSTANT)
     for (i, j), b in bias.entries.items() if bias else ():
         if j == column:
-            rows[i].append((mpq(*b.as_integer_ratio()), one))
+            rows[i].append((to_mpq(b), one))
     return [row[0][1] if len(row) == 1 and row[0][0] == 1 else combine(row) for row in rows]
 
 
@@ -84,7 +83,7 @@ class _Unroller(Pass[list[Token]]):
     def __init__(self, dimension: int) -> None:
         self.dimension = dimension
         self.nodes: dict[int, Node] = {}
-        self.signed = {ONE}
+        self.signed = {CONSTANT}
         """The names that are not taken to be at least 0."""
         self.mirrors: dict[int, tuple[int, int, Form]] = {}
         """For a node relu(e): the names of relu(-e) and of |e|, and e."""

@@ -10,8 +10,8 @@ from math import gcd
 
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression, Step, Steps
-from lemmaformer.checker.bounds.intervals import Box
 from lemmaformer.checker.rewriting.terms import HEADS, VARIABLES, Term, product, total
+from lemmaformer.network.boxes import Box
 
 MAX_FUSED = 48
 """The most operations in one fused function. Bounding a long one takes more than linear time."""

@@ -3,35 +3,15 @@
 Every token holds a value of each part. All is exact here: a network only approximates the parts.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.rewriting.spans import Span, added, size_of
-
-CONSTANT = -1
-
-Form: TypeAlias = dict[int, Fraction]
-"""A weight for each of some numbered values, and for the number 1 under `CONSTANT`."""
-
-
-def combined(addends: Iterable[tuple[Form, Fraction | int]], constant: Fraction | int = 0) -> Form:
-    """The constant plus the sum of weight * form, without its zeros."""
-    result: Form = {CONSTANT: Fraction(constant)}
-    for form, weight in addends:
-        for name, w in form.items():
-            scaled = w if weight == 1 else weight * w
-            result[name] = result[name] + scaled if name in result else scaled
-    return {name: w for name, w in result.items() if w}
-
-
-def extent(form: Form, spans: Mapping[int, Span]) -> Span:
-    """The range of a form, when each value lies in its own."""
-    one = Fraction(1), Fraction(1)
-    return added((one if name == CONSTANT else spans[name], w) for name, w in form.items())
+from lemmaformer.network.boxes import Span, size_of
+from lemmaformer.network.forms import CONSTANT, Form, combine
 
 
 @dataclass(frozen=True)
@@ -52,7 +32,7 @@ class Quantity:
 
     def computed(self, values: Sequence[Form]) -> Form:
         """Its form over neurons, given each part's."""
-        return combined(((values[i], w) for i, w in self.weights), self.form.get(CONSTANT, 0))
+        return combine(((w, values[i]) for i, w in self.weights), self.form.get(CONSTANT, 0))
 
     def error(self, errors: Sequence[Any]) -> Any:
         """How far from it that form is, when each part errs by so much."""

@@ -13,7 +13,7 @@ from math import pi
 
 from lemmaformer.checker.bounds.expression import Step
 from lemmaformer.checker.rewriting.cores import core, groups, is_affine
-from lemmaformer.checker.rewriting.spans import Spans, sign_of
+from lemmaformer.checker.rewriting.spans import Spans
 from lemmaformer.checker.rewriting.terms import (
     HEADS,
     Term,
@@ -29,6 +29,7 @@ from lemmaformer.checker.rewriting.terms import (
     total,
     without_scale,
 )
+from lemmaformer.network.boxes import sign_of
 
 _PI = Fraction(pi)
 _LONG_WAVE = 4 * _PI

@@ -18,12 +18,14 @@ from flint import ctx
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.intervals import bits_of
 from lemmaformer.checker.rewriting.cores import as_power, core, expression, groups, is_affine
-from lemmaformer.checker.rewriting.graph import CONSTANT, Graph, Part, Quantity, combined
+from lemmaformer.checker.rewriting.graph import Graph, Part, Quantity
 from lemmaformer.checker.rewriting.identities import Rewriter, Strategy
 from lemmaformer.checker.rewriting.reading import Reader
-from lemmaformer.checker.rewriting.spans import Span, Spans, added, size_of
+from lemmaformer.checker.rewriting.spans import Spans
 from lemmaformer.checker.rewriting.terms import HEADS, Term, product, total, variable
 from lemmaformer.errors import LimitError
+from lemmaformer.network.boxes import Span, size_of, span_of_sum
+from lemmaformer.network.forms import CONSTANT, combine
 
 GUARD_BITS = 32
 """Ranges are computed with so many bits more than an irrational constant keeps."""
@@ -91,10 +93,10 @@ def _mixed(
     addends: Iterable[tuple[Quantity, Fraction | int]], plus: Fraction | int = 0
 ) -> Quantity:
     pairs = [(q, Fraction(w)) for q, w in addends]
-    low, high = added((q.span, w) for q, w in pairs)
+    low, high = span_of_sum((w, q.span) for q, w in pairs)
     slack = sum((abs(w) * q.slack for q, w in pairs), Fraction(0))
     return Quantity(
-        combined(((q.form, w) for q, w in pairs), plus), slack, (low + plus, high + plus)
+        combine(((w, q.form) for q, w in pairs), plus), slack, (low + plus, high + plus)
     )
 
 
@@ -120,7 +122,7 @@ class _Lowering:
     def _constant(self, span: Span) -> Quantity:
         low, high = span
         near = low if low == high else on_grid((low + high) / 2, size_of(span) / 2**self.bits)
-        return Quantity(combined([], near), max(high - near, near - low), span)
+        return Quantity(combine([], near), max(high - near, near - low), span)
 
     def _lower(self, u: Term) -> Quantity:
         if u.kind in ("own", "position"):
@@ -217,7 +219,7 @@ class _Lowering:
         half = len(candidates) // 2
         a, b = self._larger(candidates[:half]), self._larger(candidates[half:])
         span = max(a.span[0], b.span[0]), max(a.span[1], b.span[1])
-        if not combined([(a.form, 1), (b.form, -1)]).keys() - {CONSTANT}:
+        if not combine([(1, a.form), (-1, b.form)]).keys() - {CONSTANT}:
             higher = max(a, b, key=lambda q: q.form.get(CONSTANT, 0))
             return Quantity(higher.form, max(a.slack, b.slack), span)
         # A network adds max(a - b, 0) to b, which it carries: so b is the shorter.

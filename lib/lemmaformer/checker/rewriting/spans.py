@@ -4,22 +4,21 @@ Intervals are exact where no variable occurs twice. Where one does, the box is h
 variables, for a number of steps that is bounded for each term, so the time stays linear.
 """
 
-import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import count
 
 from flint import arb
 
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import Box, Interval, NoBound, above, ball, below, halves
+from lemmaformer.checker.bounds.intervals import Interval, NoBound, above, below
+from lemmaformer.checker.bounds.minimum import lowest_first
 from lemmaformer.checker.bounds.models import intervals, model
 from lemmaformer.checker.rewriting.cores import as_line, core, expression, groups
 from lemmaformer.checker.rewriting.terms import HEADS, VARIABLES, Term, product, total
 from lemmaformer.errors import LimitError
-
-Span = tuple[Fraction, Fraction]
+from lemmaformer.network.boxes import Box, Span, common, halves, span_of_sum
+from lemmaformer.network.scalars import ball
 
 EFFORTS = (500, 8_000, 60_000)
 """At each level of effort, the halvings for one end of a range, times the length of the term."""
@@ -29,24 +28,6 @@ _ENDLESS = (arb.neg_inf(), arb.pos_inf())
 
 class NoSpan(LimitError):
     """At this level of effort, the range of an argument seems to hold a pole."""
-
-
-def added(addends: Iterable[tuple[Span, Fraction]]) -> Span:
-    """The range of a sum of weight * value."""
-    low = high = Fraction(0)
-    for (a, b), w in addends:
-        low, high = (low + w * a, high + w * b) if w > 0 else (low + w * b, high + w * a)
-    return low, high
-
-
-def size_of(span: Span) -> Fraction:
-    """The largest absolute value in a range."""
-    return max(-span[0], span[1])
-
-
-def sign_of(span: Span) -> int:
-    """1 or -1 if the range lies strictly on that side of 0, and else 0."""
-    return (span[0] > 0) - (span[1] < 0)
 
 
 def feature_span(domain: Domain, feature: int) -> Span:
@@ -80,9 +61,9 @@ class Spans:
         if not u.leaves:
             return
         weight, inner, offset = as_line(u)
-        told = added([(span, 1 / weight), (self(offset), -1 / weight)])
-        self._known[inner] = _common(told, self._known.get(inner) or self._span(inner, False))
-        self._known[u] = _common(span, self(u))
+        told = span_of_sum([(1 / weight, span), (-1 / weight, self(offset))])
+        self._known[inner] = common(told, self._known.get(inner) or self._span(inner, False))
+        self._known[u] = common(span, self(u))
 
     def _span(self, u: Term, search: bool) -> Span:
         if u.rational is not None:
@@ -94,11 +75,11 @@ class Spans:
         if not u.leaves:
             return self._required(u, [])
         if u.kind == "sum" and (line := as_line(u))[1] is not u:
-            return added([(self(line[1]), line[0]), (self(line[2]), Fraction(1))])
+            return span_of_sum([(line[0], self(line[1])), (Fraction(1), self(line[2]))])
         span = self._of_operation(u) if core(u) is u else self._required(u, [core(u)])
         if search and core(u) is u and u.repeated and 4 * u.size < EFFORTS[self.effort]:
             leaves = sorted(u.leaves, key=lambda leaf: leaf.order)
-            return _common(span, self._search(u, leaves) or span)
+            return common(span, self._search(u, leaves) or span)
         return span
 
     def _variable(self, kind: str, index: int) -> Span:
@@ -108,7 +89,7 @@ class Spans:
 
     def _of_operation(self, u: Term) -> Span:
         if u.kind == "sum":
-            return added((self(total(group)), Fraction(1)) for group in groups(u))
+            return span_of_sum((Fraction(1), self(total(group))) for group in groups(u))
         if u.kind == "product":
             low = high = Fraction(1)
             for group in groups(u):
@@ -132,15 +113,11 @@ class Spans:
         key = u, *arguments, box
         if key not in self._searched:
             f = expression(u, arguments, box)
-            search = _Search(f, _repeated(f), self.effort)
+            search = _Ends(f, _repeated(f), self.effort)
             low, high = search.end(0), -search.end(1)
             finite = low.is_finite() and high.is_finite()
             self._searched[key] = (below(low), above(high)) if finite else None
         return self._searched[key]
-
-
-def _common(a: Span, b: Span) -> Span:
-    return max(a[0], b[0]), min(a[1], b[1])
 
 
 def _repeated(f: Expression) -> list[int]:
@@ -152,7 +129,7 @@ def _repeated(f: Expression) -> list[int]:
     return sorted(again)
 
 
-class _Search:
+class _Ends:
     """Branch and bound for an end of f's range, along the axes of the repeated variables."""
 
     def __init__(self, f: Expression, axes: Sequence[int], effort: int) -> None:
@@ -161,23 +138,24 @@ class _Search:
 
     def end(self, side: int) -> arb:
         """A lower bound of f, or for side 1, of -f."""
-        sign, tie = 1 - 2 * side, count()
-        pieces = [(sign * self.whole[side], 0, next(tie), self.f.box)]
-        reached = arb.pos_inf()
+        sign, reached = 1 - 2 * side, arb.pos_inf()
+
+        def split(piece: tuple[arb, int, Box]) -> list[tuple[arb, int, Box]]:
+            bound, depth, box = piece
+            parts = halves(box, [self.axes[depth % len(self.axes)]])
+            return [(max(bound, sign * self._enclosure(p)[side]), depth + 1, p) for p in parts]
+
+        pieces = lowest_first([(sign * self.whole[side], 0, self.f.box)], split, lambda p: p[:2])
         for _ in range(EFFORTS[self.effort] // len(self.f.steps) if self.axes else 0):
-            bound, depth, _, box = pieces[0]
+            bound, _, box = next(pieces)
             middle = [
                 ((a + b) / 2,) * 2 if i in self.axes else (a, b) for i, (a, b) in enumerate(box)
             ]
             if (seen := sign * self._intervals(middle)[side]).is_finite():
                 reached = min(reached, seen)
             if self._close(bound, reached):
-                break
-            heapq.heappop(pieces)
-            for half in halves(box, [self.axes[depth % len(self.axes)]]):
-                inner = max(bound, sign * self._enclosure(half)[side])
-                heapq.heappush(pieces, (inner, depth + 1, next(tie), half))
-        return pieces[0][0]
+                return bound
+        return next(pieces)[0]
 
     def _close(self, bound: arb, reached: arb) -> bool:
         """Near 0 the accuracy is relative, since a logarithm or a reciprocal may follow."""

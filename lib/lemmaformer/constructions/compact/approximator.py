@@ -21,7 +21,7 @@ from typing import Any
 from lemmaformer.constructions.compact import horner, lookup
 from lemmaformer.constructions.compact.grids import Resolution, part_count, span_counts
 from lemmaformer.constructions.compact.horner import Term, power_above
-from lemmaformer.constructions.polynomials import Box, Exponent, PiecewisePolynomial
+from lemmaformer.constructions.polynomials import Exponent, PiecewisePolynomial
 from lemmaformer.errors import InputError
 from lemmaformer.network import (
     Attention,
@@ -37,6 +37,7 @@ from lemmaformer.network import (
     relu,
     variables,
 )
+from lemmaformer.network.boxes import Box
 
 Shape = tuple[int, int]
 Columns = dict[Exponent, list[Fraction]]

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from lemmaformer.constructions.polynomials import Grid, Span
+from lemmaformer.constructions.polynomials import Grid, Side
 from lemmaformer.errors import InputError
 
 Resolution = Sequence[int | Sequence[Fraction]]
@@ -49,7 +49,7 @@ def span_counts(resolution: Resolution) -> list[list[int]]:
     return [[max(K, 1) for K in intervals], *shifted]
 
 
-def _spans(axis: int | Sequence[Fraction], copy: int, parts: int) -> tuple[Span, ...]:
+def _spans(axis: int | Sequence[Fraction], copy: int, parts: int) -> tuple[Side, ...]:
     if axis == 0:
         return (_span(Fraction(0), Fraction(1), 1),)
     if isinstance(axis, int):
@@ -67,7 +67,7 @@ def _spans(axis: int | Sequence[Fraction], copy: int, parts: int) -> tuple[Span,
     return tuple(_span(a, b, unit) for a, b in zip(edges[::2], edges[1::2], strict=True))
 
 
-def _span(low: Fraction, high: Fraction, unit: int) -> Span:
+def _span(low: Fraction, high: Fraction, unit: int) -> Side:
     """The slope of the local variable is a multiple of `unit`, which keeps the weights dyadic."""
     slope = unit * (2 // (unit * (high - low)))
-    return Span(low, high, (low + high) / 2, Fraction(1, slope))
+    return Side(low, high, (low + high) / 2, Fraction(1, slope))

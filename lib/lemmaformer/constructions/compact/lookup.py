@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import prod
 
-from lemmaformer.constructions.polynomials import Grid, Span
+from lemmaformer.constructions.polynomials import Grid, Side
 from lemmaformer.network import Linear, relu, total
 
 
@@ -30,7 +30,7 @@ def locate(grid: Grid, X: Sequence[Linear], parts: int) -> tuple[list[Linear], l
     return cells, list(raised)
 
 
-def _axis(spans: Sequence[Span], x: Linear, parts: int) -> tuple[list[Linear], Linear]:
+def _axis(spans: Sequence[Side], x: Linear, parts: int) -> tuple[list[Linear], Linear]:
     distances, pieces = [], []
     for before, span, after in zip([None, *spans], spans, [*spans[1:], None], strict=False):
         below = above = Linear()

@@ -14,11 +14,10 @@ import random
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from operator import mul
-from typing import Any, TypeAlias
+from typing import Any
 
 from lemmaformer.constructions.sequences import exact_rows
-
-Point: TypeAlias = tuple[Fraction, ...]
+from lemmaformer.network.boxes import Point
 
 
 def direction(points: Iterable[Iterable[Any]], *, seed: int = 0) -> Point:

@@ -23,7 +23,7 @@ _NAMES = {"None": "null", "True": "true", "False": "false"}
 _EXAMPLE = '[{"context": [[0, 1], [0.5, 0.5]], "query": [0, 0], "value": 0.25}]'
 
 
-class Point(NamedTuple):
+class Prompt(NamedTuple):
     """An input of a Lipschitz Transformer: a context of equally weighted tokens, and a query."""
 
     context: Context
@@ -43,7 +43,7 @@ def read_anchors(path: str | PathLike[str]) -> list[Anchor]:
     return as_anchors(_read(path))
 
 
-def read_points(path: str | PathLike[str]) -> list[Point]:
+def read_points(path: str | PathLike[str]) -> list[Prompt]:
     """Read a JSON file of anchors, ignoring any values."""
     return as_points(_read(path))
 
@@ -61,7 +61,7 @@ def as_anchors(records: Iterable[Any]) -> list[Anchor]:
     ]
 
 
-def as_points(records: Iterable[Any]) -> list[Point]:
+def as_points(records: Iterable[Any]) -> list[Prompt]:
     """Make exact points of one dimension from dictionaries or (context, query) tuples."""
     return _points(records, "point")
 
@@ -89,8 +89,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _points(records: Iterable[Any], noun: str) -> list[Point]:
-    points: list[Point] = []
+def _points(records: Iterable[Any], noun: str) -> list[Prompt]:
+    points: list[Prompt] = []
     for k, record in enumerate(records, 1):
         name = f"{noun} {k}"
         context = _field(record, "context", name)
@@ -111,7 +111,7 @@ def _points(records: Iterable[Any], noun: str) -> list[Point]:
                     f"{noun} 1 has dimension {dimension}. Give every token and query the same "
                     "number of coordinates."
                 )
-        points.append(Point(tuple(exact.values()), query))
+        points.append(Prompt(tuple(exact.values()), query))
     return points
 
 

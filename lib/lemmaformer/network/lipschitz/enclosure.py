@@ -8,13 +8,12 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
-from lemmaformer.network.enclosed import Enclosed, to_fraction
+from lemmaformer.network.enclosed import Enclosed
 from lemmaformer.network.equations import Pass
 from lemmaformer.network.matrix import Matrix
-
-Box: TypeAlias = tuple[tuple[Fraction, Fraction], ...]
+from lemmaformer.network.scalars import rational
 
 _MAX_CORNER_TERMS = 20_000
 
@@ -62,7 +61,7 @@ def diameter_squared(x: Sequence[Enclosed]) -> Fraction:
     degrees = zip(*(p.degrees() for p, _ in moves), strict=True)
     corners = [(-1, 1) if max(axis) > 0 else (0,) for axis in degrees]
     if len(moves) * prod(map(len, corners)) > _MAX_CORNER_TERMS:
-        return 4 * to_fraction(sum(y.reach**2 for y in x))
-    return 4 * to_fraction(
+        return 4 * rational(sum(y.reach**2 for y in x))
+    return 4 * rational(
         max(sum((abs(p(*s)) + e) ** 2 for p, e in moves) for s in product(*corners))
     )

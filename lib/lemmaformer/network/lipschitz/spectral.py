@@ -17,6 +17,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from lemmaformer.errors import LimitError
 from lemmaformer.network import Matrix
+from lemmaformer.network.scalars import to_fmpq
 
 MAX_BLOCK_ENTRIES = 1_000_000
 MAX_EXACT_SIDE = 200
@@ -97,9 +98,9 @@ def _decide(M: Matrix, limit: Fraction) -> bool:
             f"its step size needs the spectral norm of a {height:,}x{width:,} block, past the "
             f"limit of {MAX_BLOCK_ENTRIES:,} entries. Lower it until ‖·‖₁‖·‖∞ certifies it."
         )
-    exact = flint.fmpq_mat([[flint.fmpq(*w.as_integer_ratio()) for w in r] for r in M.to_rows()])
+    exact = flint.fmpq_mat([[to_fmpq(w) for w in r] for r in M.to_rows()])
     exact = exact if height <= width else exact.transpose()
-    side, c = min(height, width), flint.fmpq(*limit.as_integer_ratio())
+    side, c = min(height, width), to_fmpq(limit)
     identity = flint.fmpz_mat(np.eye(side, dtype=int).tolist())
 
     with flint.ctx.workprec(96):

@@ -18,8 +18,9 @@ from fractions import Fraction
 
 from lemmaformer.errors import InputError, at
 from lemmaformer.network import Affine
+from lemmaformer.network.boxes import Box
 from lemmaformer.network.enclosed import Enclosed, coordinates
-from lemmaformer.network.lipschitz.enclosure import Box, Enclosure, diameter_squared
+from lemmaformer.network.lipschitz.enclosure import Enclosure, diameter_squared
 from lemmaformer.network.lipschitz.layers import InContextAttention, Layer, Mlp
 from lemmaformer.network.lipschitz.spectral import coupled_columns, norm_at_most
 from lemmaformer.network.scalars import short_text

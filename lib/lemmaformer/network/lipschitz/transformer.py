@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from lemmaformer.errors import InputError
+from lemmaformer.network.boxes import Box
 from lemmaformer.network.layers import Affine, ClaimedError
-from lemmaformer.network.lipschitz.enclosure import Box
 from lemmaformer.network.lipschitz.layers import Layer, Mlp
 from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.scalars import rational, short_text

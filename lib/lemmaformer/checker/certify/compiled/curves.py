@@ -5,26 +5,26 @@ polynomial between its knots. That function is compared with the formula's, piec
 the folded squares add is bounded apart from it, as noise.
 """
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
-from flint import arb, arb_poly, ctx, fmpq, fmpq_poly
+from flint import arb, arb_poly, ctx, fmpq_poly
 
 from lemmaformer.checker.bounds import distance
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import ONE, ZERO, above, ball, hull, magnitude
+from lemmaformer.checker.bounds.intervals import ONE, ZERO, above, hull, magnitude
 from lemmaformer.checker.bounds.polynomials import norm, to_chebyshev
 from lemmaformer.checker.certify.circuit import Unanalysable
 from lemmaformer.checker.certify.compiled.folds import Parabola, parabola
 from lemmaformer.checker.certify.compiled.neurons import Neurons
-from lemmaformer.checker.rewriting.graph import CONSTANT, Form, combined
-from lemmaformer.checker.rewriting.spans import Span
 from lemmaformer.checker.rewriting.witness import Place
 from lemmaformer.network import rational
-from lemmaformer.network.scalars import short_text
+from lemmaformer.network.boxes import Span, common
+from lemmaformer.network.broken_lines import BrokenLine
+from lemmaformer.network.forms import CONSTANT, Form, combine
+from lemmaformer.network.scalars import ball, short_text, to_fmpq
 
 MAX_DEGREE = 64
 MAX_HEIGHT_BITS = 20_000
@@ -51,18 +51,23 @@ class _Hinge:
     rise: Fraction
     knot: Fraction
 
+    @property
+    def line(self) -> BrokenLine:
+        slope = min(self.rise, Fraction(0))
+        return BrokenLine(-slope * self.knot, slope, ((self.knot, abs(self.rise)),))
+
 
 def line_in(form: Form, argument: Form) -> tuple[Fraction, Fraction]:
     """The numbers a and b, with a not 0, such that form = a * argument + b."""
     name = next((name for name in argument if name != CONSTANT), None)
     if name is not None and name in form:
-        rest = combined([(form, 1), (argument, -(a := form[name] / argument[name]))])
+        rest = combine([(1, form), (-(a := form[name] / argument[name]), argument)])
         if rest.keys() <= {CONSTANT}:
             return a, rest.get(CONSTANT, Fraction(0))
     raise Unanalysable("its neurons do not read its argument")
 
 
-class Curve:
+class CurveGadget:
     """The gadget at `place`. Its `argument` is a form whose values lie in `reach`."""
 
     def __init__(
@@ -90,27 +95,29 @@ class Curve:
 
     def bound(self, function: Expression) -> Bounded:
         """Compare the gadget with the function, on the function's own interval."""
-        line = _BrokenLine([(self.hinges[i], self.weights[i]) for i in self.hinges])
+        line = BrokenLine.sum(
+            ((self.weights[i], h.line) for i, h in self.hinges.items()), Fraction(0)
+        )
         stretches = [self._stretch(ends) for ends in self._stretches()]
         noise = max(stretch.noise for stretch in stretches)
         error = slope = Fraction(0)
         for stretch in stretches:
-            for ends, gradient, intercept in line.pieces(_common(stretch.ends, self.reach)):
+            for ends, intercept, gradient in line.pieces(common(stretch.ends, self.reach)):
                 slope = max(slope, abs(gradient + stretch.slope) + stretch.slope_radius)
-                low, high = piece = _common(ends, function.box[0])
+                low, high = piece = common(ends, function.box[0])
                 if low < high:
                     found = stretch.distance(
                         function, gradient, intercept, piece, self.place.error - noise
                     )
                     error = max(error, found)
-        addends = [({i: Fraction(1)}, self.weights[i]) for i in self.hinges]
-        addends += [(square.value, self.weights[i]) for i, square in self.squares.items()]
-        return Bounded(combined(addends, self.place.constant), error + noise, slope)
+        addends = [(self.weights[i], {i: Fraction(1)}) for i in self.hinges]
+        addends += [(self.weights[i], square.value) for i, square in self.squares.items()]
+        return Bounded(combine(addends, self.place.constant), error + noise, slope)
 
     def _over_elements(self, form: Form) -> Form:
         """A form over the hinges and the squares so far. A square has its last neuron's name."""
         shares = {i: w / self.squares[i].value[i] for i, w in form.items() if i in self.squares}
-        rest = combined([(form, 1), *((self.squares[i].value, -w) for i, w in shares.items())])
+        rest = combine([(1, form), *((-w, self.squares[i].value) for i, w in shares.items())])
         if any(name != CONSTANT and name not in self.hinges for name in rest):
             raise Unanalysable("one of its squares reads a neuron that is not its own")
         return rest | shares
@@ -133,10 +140,10 @@ class Curve:
         def polynomial(form: Form) -> tuple[fmpq_poly, arb]:
             for i in form.keys() - exact.keys():
                 at_centre = (hinge := self.hinges[i]).rise * (centre - hinge.knot)
-                active = [_exact(at_centre), _exact(hinge.rise * radius)]
+                active = [to_fmpq(at_centre), to_fmpq(hinge.rise * radius)]
                 exact[i] = fmpq_poly(active if at_centre > 0 else [])
             noise = sum((ball(abs(w)) * noises[i] for i, w in form.items() if i in noises), ZERO)
-            return sum((exact[i] * _exact(w) for i, w in form.items()), fmpq_poly()), noise
+            return sum((exact[i] * to_fmpq(w) for i, w in form.items()), fmpq_poly()), noise
 
         for name, square in self.squares.items():
             a, noise = polynomial(self.arguments[name])
@@ -144,11 +151,11 @@ class Curve:
                 raise Unanalysable("its squares make too large a polynomial")
             (middle, swing), width = _middle_and_swing(a), ball(square.width)
             outside = max(ZERO, (swing - middle).upper(), (middle + swing - width).upper())
-            exact[name] = a * (_exact(square.width) - a)
+            exact[name] = a * (to_fmpq(square.width) - a)
             noises[name] = ball(square.error) + width * noise + outside * (2 * width + outside)
         value, noise = polynomial({i: self.weights[i] for i in self.squares})
-        slope, slope_radius = _tight_middle_and_swing(value.derivative() / _exact(radius))
-        coefficients = [rational(c) for c in (value + _exact(self.place.constant)).coeffs()]
+        slope, slope_radius = _tight_middle_and_swing(value.derivative() / to_fmpq(radius))
+        coefficients = [rational(c) for c in (value + to_fmpq(self.place.constant)).coeffs()]
         return _Stretch(ends, coefficients, above(noise), slope, slope_radius)
 
 
@@ -186,29 +193,6 @@ class _Stretch:
         return found.upper
 
 
-class _BrokenLine:
-    """A weighted sum of hinges."""
-
-    def __init__(self, hinges: Sequence[tuple[_Hinge, Fraction]]) -> None:
-        ordered = sorted(hinges, key=lambda pair: pair[0].knot)
-        self.knots = [hinge.knot for hinge, _ in ordered]
-        falling = [(w * hinge.rise, hinge.knot) for hinge, w in ordered if hinge.rise < 0]
-        first = sum((s for s, _ in falling), Fraction(0))
-        height = -sum((s * knot for s, knot in falling), Fraction(0))
-        bends = [w * abs(hinge.rise) for hinge, w in ordered]
-        self.gradients = list(accumulate(bends, initial=first))
-        drops = (-bend * knot for bend, knot in zip(bends, self.knots, strict=True))
-        self.intercepts = list(accumulate(drops, initial=height))
-
-    def pieces(self, span: Span) -> Iterator[tuple[Span, Fraction, Fraction]]:
-        """The pieces that fill the span, each with its gradient and intercept."""
-        first, last = bisect_right(self.knots, span[0]), bisect_left(self.knots, span[1])
-        ends = pairwise([span[0], *self.knots[first:last], span[1]])
-        for index, (low, high) in enumerate(ends, first):
-            if low < high:
-                yield (low, high), self.gradients[index], self.intercepts[index]
-
-
 def _hinges(neurons: Neurons, names: Sequence[int], argument: Form) -> Iterator[tuple[int, _Hinge]]:
     lines: dict[int, tuple[Fraction, Fraction]] = {}
     for name in names:
@@ -243,11 +227,3 @@ def _tight_middle_and_swing(p: fmpq_poly) -> tuple[Fraction, Fraction]:
 
 def _height(p: fmpq_poly) -> int:
     return int(max(p.numer().height_bits(), p.denom().bit_length()))
-
-
-def _exact(x: Fraction) -> fmpq:
-    return fmpq(x.numerator, x.denominator)
-
-
-def _common(a: Span, b: Span) -> Span:
-    return max(a[0], b[0]), min(a[1], b[1])

@@ -15,8 +15,8 @@ from fractions import Fraction
 
 from lemmaformer.checker.certify.circuit import Unanalysable
 from lemmaformer.checker.certify.compiled.neurons import Neurons
-from lemmaformer.checker.rewriting.graph import CONSTANT, Form, combined
-from lemmaformer.checker.rewriting.spans import Span
+from lemmaformer.network.boxes import Span
+from lemmaformer.network.forms import CONSTANT, Form, combine
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def parabola(neurons: Neurons, names: Sequence[int], spans: dict[int, Span]) -> 
     width = reach = 2 * Fraction(gap)
     value: Form = {}
     for k, (whole, upper) in enumerate(zip(names[::2], names[1::2], strict=True)):
-        expected = folded, combined([(folded, 1)], -reach / 2)
+        expected = folded, combine([(1, folded)], -reach / 2)
         if reach <= 0 or (neurons.incoming(whole).form, neurons.incoming(upper).form) != expected:
             raise Unanalysable(f"the neurons {whole} and {upper} are no fold")
         if k:
@@ -50,4 +50,4 @@ def parabola(neurons: Neurons, names: Sequence[int], spans: dict[int, Span]) -> 
             spans[whole], spans[upper] = (Fraction(0), reach), (Fraction(0), reach / 2)
         folded, reach = {whole: Fraction(1), upper: Fraction(-2)}, reach / 2
     error = reach**2 / 8
-    return Parabola(argument, width, combined([(value, 1), (folded, reach)], error), error, upper)
+    return Parabola(argument, width, combine([(1, value), (reach, folded)], error), error, upper)

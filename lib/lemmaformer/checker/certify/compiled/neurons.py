@@ -14,12 +14,10 @@ from fractions import Fraction
 from itertools import count
 
 from lemmaformer.checker.certify.circuit import Unanalysable
-from lemmaformer.checker.rewriting.graph import CONSTANT, Form, combined
 from lemmaformer.network import Matrix, Transformer
 from lemmaformer.network.equations import Pass
+from lemmaformer.network.forms import CONSTANT, Form, combine
 from lemmaformer.network.layers import layers_of
-
-Row = Sequence[tuple[int, Fraction]]
 
 _ONE = Fraction(1)
 
@@ -39,7 +37,7 @@ class Incoming:
 
     @property
     def form(self) -> Form:
-        return combined([(self.base, self.scale)], self.bias)
+        return combine([(self.scale, self.base)], self.bias)
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class Neurons(Pass[list[Form]]):
 
     def neurons(self, W: Matrix, X: list[Form], b: Matrix) -> list[Form]:
         leaving = []
-        bases: dict[Row, Form] = {}
+        bases: dict[tuple[tuple[int, Fraction], ...], Form] = {}
         for i, name in zip(range(W.shape[0]), self._names, strict=False):
             if name not in self._named:
                 self.carriers[name] = _read(W, i, X, b)
@@ -86,7 +84,7 @@ class Neurons(Pass[list[Form]]):
             scale = row[0][1] if row else _ONE
             direction = tuple((j, w / scale) for j, w in row)
             if direction not in bases:
-                bases[direction] = combined((X[j], w) for j, w in direction)
+                bases[direction] = combine((w, X[j]) for j, w in direction)
             self._relus[name] = Incoming(scale, bases[direction], b[i, 0])
             leaving.append({name: _ONE})
         return leaving
@@ -101,13 +99,13 @@ class Neurons(Pass[list[Form]]):
         leaving = list(X)
         for W, Y in products:
             for i in W.by_row:
-                leaving[i] = combined([(leaving[i], 1), (_read(W, i, Y, None), 1)])
+                leaving[i] = combine([(1, leaving[i]), (1, _read(W, i, Y, None))])
         return leaving
 
 
 def _read(W: Matrix, i: int, X: Sequence[Form], b: Matrix | None) -> Form:
     """Row i of WX + b. The embedding's b has a column for each position."""
-    addends = [(X[j], w) for j, w in W.by_row.get(i, ())]
+    addends = [(w, X[j]) for j, w in W.by_row.get(i, ())]
     for j, w in b.by_row.get(i, ()) if b else ():
-        addends.append(({input_name("position", j) if b and b.shape[1] > 1 else CONSTANT: _ONE}, w))
-    return addends[0][0] if len(addends) == 1 and addends[0][1] == 1 else combined(addends)
+        addends.append((w, {input_name("position", j) if b and b.shape[1] > 1 else CONSTANT: _ONE}))
+    return addends[0][1] if len(addends) == 1 and addends[0][0] == 1 else combine(addends)

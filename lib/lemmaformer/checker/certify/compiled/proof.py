@@ -16,17 +16,20 @@ from typing import TypeVar
 from flint import arb, ctx
 
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import above, ball
+from lemmaformer.checker.bounds.intervals import above
 from lemmaformer.checker.certify.circuit import Unanalysable
-from lemmaformer.checker.certify.compiled.curves import Bounded, Curve, line_in
+from lemmaformer.checker.certify.compiled.curves import Bounded, CurveGadget, line_in
 from lemmaformer.checker.certify.compiled.folds import parabola
 from lemmaformer.checker.certify.compiled.neurons import Neurons, input_name
-from lemmaformer.checker.rewriting.graph import CONSTANT, Form, Graph, Part, combined, extent
+from lemmaformer.checker.rewriting.graph import Graph, Part
 from lemmaformer.checker.rewriting.lowering import GUARD_BITS, Formulas
-from lemmaformer.checker.rewriting.spans import Span, feature_span, size_of
+from lemmaformer.checker.rewriting.spans import feature_span
 from lemmaformer.checker.rewriting.witness import Place, read_witness
 from lemmaformer.errors import InputError
 from lemmaformer.network import Transformer
+from lemmaformer.network.boxes import Span, size_of
+from lemmaformer.network.forms import CONSTANT, Form, combine, extent
+from lemmaformer.network.scalars import ball
 
 T = TypeVar("T")
 
@@ -109,7 +112,7 @@ class _Proof:
         elif part.kind == "square":
             gadget = self._square(_only(place.folds), forms[0], part.arguments[0].span)
         elif part.function:
-            gadget = Curve(self.neurons, place, forms[0], reaches[0], self.spans).bound(
+            gadget = CurveGadget(self.neurons, place, forms[0], reaches[0], self.spans).bound(
                 part.function
             )
         else:
@@ -126,7 +129,7 @@ class _Proof:
             checked.add(id(form))
         bounds = []
         for form, output in zip(self.neurons.outputs, self.graph.outputs, strict=True):
-            rest = combined([(form, 1), (output.computed(self.values), -1)])
+            rest = combine([(1, form), (-1, output.computed(self.values))])
             bounds.append(output.error(self.errors) + size_of(self._extent(rest)))
         return max(bounds)
 
@@ -139,10 +142,10 @@ class _Proof:
     def _maximum(self, name: int, forms: list[Form], reaches: list[Span]) -> Bounded:
         """max(a, b) = b + max(a - b, 0)."""
         a, b = forms
-        if self.neurons.incoming(name).form != combined([(a, 1), (b, -1)]):
+        if self.neurons.incoming(name).form != combine([(1, a), (-1, b)]):
             raise Unanalysable(f"neuron {name} does not read the difference of its arguments")
         self.spans[name] = _ZERO, max(reaches[0][1] - reaches[1][0], _ZERO)
-        return Bounded(combined([(b, 1), ({name: _ONE}, 1)]), _ZERO, _ONE)
+        return Bounded(combine([(1, b), (1, {name: _ONE})]), _ZERO, _ONE)
 
     def _square(self, names: Sequence[int], form: Form, span: Span) -> Bounded:
         """u^2 = r^2 - a (2r - a), where a = u + r."""
@@ -150,7 +153,7 @@ class _Proof:
         radius = square.width / 2
         if line_in(square.argument, form) != (1, radius) or size_of(span) > radius:
             raise Unanalysable("its folds do not cover its argument")
-        return Bounded(combined([(square.value, -1)], radius**2), square.error, square.width)
+        return Bounded(combine([(-1, square.value)], radius**2), square.error, square.width)
 
     def _head(self, kind: str, name: int, forms: list[Form]) -> Bounded:
         """With the scores s * value, the mean is at most log(tokens) / s below the largest."""

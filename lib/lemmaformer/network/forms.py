@@ -1,0 +1,53 @@
+"""Sparse linear forms: a weight for each of some named values, and none that is zero.
+
+The name `CONSTANT` stands for the number 1. Weights are exact, and keep the type that they were
+given: `Fraction`, gmpy2's `mpq` where speed matters, or a sympy expression. No form is changed once
+it is made.
+
+>>> x, y = {0: Fraction(1)}, {1: Fraction(1)}
+>>> combine([(2, x), (3, y), (-2, x)], constant=5)
+{-1: Fraction(5, 1), 1: Fraction(3, 1)}
+"""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from lemmaformer.network.boxes import Span, span_of_sum
+
+CONSTANT = -1
+
+Form: TypeAlias = dict[Any, Any]
+
+_ONE: Any = (1, 1)
+
+
+def collect(weights: Iterable[tuple[Any, Any]]) -> Form:
+    """The form of pairs (name, weight), among which a name may come several times."""
+    total: Form = {}
+    for name, w in weights:
+        total[name] = total[name] + w if name in total else w
+    return total if all(total.values()) else {name: w for name, w in total.items() if w}
+
+
+def combine(terms: Iterable[tuple[Any, Form]], constant: Any = 0) -> Form:
+    """constant + Σ weight·form."""
+    weights = [(CONSTANT, Fraction(constant) if type(constant) is int else constant)]
+    for weight, form in terms:
+        weights += form.items() if weight == 1 else [(n, weight * w) for n, w in form.items()]
+    return collect(weights if constant else weights[1:])
+
+
+def substitute(form: Form, values: Mapping[Any, Form]) -> Form:
+    """The form, with each name in `values` replaced by its value."""
+    kept = {name: w for name, w in form.items() if name not in values}
+    if len(kept) == len(form):
+        return form
+    return combine(
+        [(1, kept), *((w, values[name]) for name, w in form.items() if values.get(name))]
+    )
+
+
+def extent(form: Form, spans: Mapping[Any, Span]) -> Span:
+    """The range of the form, when each value lies in its own."""
+    return span_of_sum((w, _ONE if name == CONSTANT else spans[name]) for name, w in form.items())
