@@ -7,12 +7,18 @@ from itertools import pairwise
 from hypothesis import strategies as st
 
 from lemmaformer.network import (
+    Activation,
     Affine,
     Attention,
     Embedding,
     FeedForward,
     Head,
     Matrix,
+    Norm,
+    OrdinaryTransformer,
+    Readout,
+    Residual,
+    SelfAttention,
     Transformer,
     block,
     compose,
@@ -63,6 +69,28 @@ def transformer(rng, d=2, n=3, outputs=2, uniform=False, length=None):
         layers += [feedforward(rng, a, b), attention(rng, b, uniform)]
     embedding = Embedding(matrix(rng, sides[0], d), matrix(rng, sides[0], n))
     return Transformer(embedding, [*layers, feedforward(rng, sides[-1], outputs)])
+
+
+def ordinary(rng, d=2, n=3, outputs=2, width=4, length=1, symmetric=False):
+    """Norms first or last, with any activation, and perhaps positions, a mask and a readout."""
+
+    def affine(height, columns=width):
+        return Affine(matrix(rng, height, columns), matrix(rng, height, 1))
+
+    layers = []
+    for _ in range(length):
+        causal = rng.random() < 0.5 and not symmetric
+        heads = SelfAttention(*(affine(width) for _ in "QKVO"), rng.choice([1, 2]), causal)
+        activation = Activation(rng.choice(["relu", "gelu", "gelu_tanh"]))
+        for branch in [heads], [affine(3), activation, affine(width, 3)]:
+            gain, bias = matrix(rng, width, 1, 1), matrix(rng, width, 1)
+            norm = Norm(gain, bias, Fraction(1, 100), centred=rng.random() < 0.5)
+            first = rng.random() < 0.5
+            layers += [Residual([norm, *branch])] if first else [Residual(branch), norm]
+    layers += rng.choice([[], [Readout()], *[[Readout(n - 1)]] * (not symmetric)])
+    B = Matrix.from_rows([number(rng)] * n for _ in range(width))
+    embedding = Embedding(matrix(rng, width, d, 1), B if symmetric else matrix(rng, width, n))
+    return OrdinaryTransformer(embedding, [*layers, affine(outputs)])
 
 
 def layered(*layers):

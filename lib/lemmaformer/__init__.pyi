@@ -19,6 +19,7 @@ from .exchange import export_network as export_network
 from .exchange import to_torch as to_torch
 from .exchange.importing.sources import from_torch as from_torch
 from .exchange.importing.sources import import_network as import_network
+from .network import OrdinaryTransformer as OrdinaryTransformer
 from .network import Transformer as Transformer
 from .network import measure as measure
 from .network.storage import load as load

@@ -8,8 +8,9 @@ from typing import Any
 from lemmaformer.capacity.measured import capacity_from, read_resolution
 from lemmaformer.errors import InputError
 from lemmaformer.lipschitz.context_bounds import constants, has_constants
-from lemmaformer.network import Transformer, measure, rational
+from lemmaformer.network import OrdinaryTransformer, Transformer, measure, rational
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
+from lemmaformer.network.ordinary import in_words
 from lemmaformer.network.scalars import exact_text
 from lemmaformer.network.storage import FORMATS, as_json
 
@@ -26,6 +27,8 @@ def describe(network: Any, *, resolution: Any = "0.01") -> dict[str, Any]:
         measured = _standard(network, resolution)
     elif isinstance(network, LipschitzTransformer):
         measured = _lipschitz(network)
+    elif isinstance(network, OrdinaryTransformer):
+        measured = _ordinary(network)
     else:
         raise InputError(
             f"cannot describe a {type(network).__name__}: give a whole network, such as "
@@ -55,6 +58,20 @@ def _standard(network: Transformer, resolution: Fraction) -> dict[str, Any]:
         "parameter_counts": counts,
         "nonzero_parameters": sizes.nonzero_parameters,
         "capacity": {name: _text(value) for name, value in asdict(capacity).items()},
+        "columns": None if network.columns is None else list(network.columns),
+    }
+
+
+def _ordinary(network: OrdinaryTransformer) -> dict[str, Any]:
+    sizes = measure(network)
+    return {
+        "tokens": network.tokens,
+        "inputs": network.inputs,
+        "output_shape": [network.outputs, network.output_tokens],
+        "layers": list(map(in_words, network.stages)),
+        "weight_bound": _text(sizes.weight_bound),
+        "dense_parameters": sizes.parameters,
+        "nonzero_parameters": sizes.nonzero_parameters,
         "columns": None if network.columns is None else list(network.columns),
     }
 

@@ -24,16 +24,16 @@ def command(
 
     The digits are rigorous: the network runs in ball arithmetic, at the precision it needs.
     """
-    from lemmaformer import Transformer, load, predict
+    from lemmaformer import OrdinaryTransformer, Transformer, load, predict
     from lemmaformer.builders.tables import table
     from lemmaformer.builders.tables.columns import entry_name
     from lemmaformer.network.lipschitz import anchors
 
     network = load(file)
-    if isinstance(network, Transformer):
+    if isinstance(network, Transformer | OrdinaryTransformer):
         shape = (network.inputs, network.tokens)
         inputs = table.read_points(points, shape=shape, columns=network.columns).points
-        rows, tokens = range(1, network.outputs + 1), range(1, network.tokens + 1)
+        rows, tokens = range(1, network.outputs + 1), range(1, network.output_tokens + 1)
         header = [entry_name("y", row, token) for row in rows for token in tokens]
         with closing(_tracked(inputs)) as tracked:
             matrices = predict(network, tracked, digits=digits)

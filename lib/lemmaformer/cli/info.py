@@ -32,7 +32,8 @@ def command(
         print(json.dumps(facts, indent=2))
         return
     standard = "capacity" in facts
-    lines = [*(_standard(facts) if standard else _lipschitz(facts)), *_stated(facts)]
+    measured = _standard if standard else _ordinary if "layers" in facts else _lipschitz
+    lines = [*measured(facts), *_stated(facts)]
     if standard:
         lines += _capacity(facts)
     for label, text in lines:
@@ -53,8 +54,16 @@ def _standard(facts: dict[str, Any]) -> Lines:
     yield "weight bounds", ", ".join(bounds)
     yield "dense parameters", f"{facts['dense_parameters']:,} ({counts})"
     yield "nonzero parameters", f"{facts['nonzero_parameters']:,}"
-    if facts["columns"] is not None:
-        yield "columns", _list([_printable(name) for name in facts["columns"]])
+
+
+def _ordinary(facts: dict[str, Any]) -> Lines:
+    shapes = "{}x{} to {}x{}".format(facts["inputs"], facts["tokens"], *facts["output_shape"])
+    yield f"Ordinary Transformer, from {shapes}", ""
+    for index, words in enumerate(facts["layers"]):
+        yield f"layer {index - 1}" if index else "embedding", words
+    yield "weight bound", _short(facts["weight_bound"])
+    yield "dense parameters", f"{facts['dense_parameters']:,}"
+    yield "nonzero parameters", f"{facts['nonzero_parameters']:,}"
 
 
 def _lipschitz(facts: dict[str, Any]) -> Lines:
@@ -72,6 +81,8 @@ def _lipschitz(facts: dict[str, Any]) -> Lines:
 
 
 def _stated(facts: dict[str, Any]) -> Lines:
+    if facts.get("columns") is not None:
+        yield "columns", _list([_printable(name) for name in facts["columns"]])
     if box := facts["domain"]:
         sides = [f"[{_short(low)}, {_short(high)}]" for low, high in box]
         same = all(side == box[0] for side in box)

@@ -9,9 +9,12 @@ from scipy import sparse, special
 
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import Floats, to_float
+from lemmaformer.evaluate.passes import Sequential, stages_of
 from lemmaformer.network.equations import Pass
-from lemmaformer.network.layers import Embedding, Network, layers_of, matrices_of
+from lemmaformer.network.layers import Embedding, matrices_of
 from lemmaformer.network.matrix import Matrix
+from lemmaformer.network.ordinary import GELU_CUBIC, OrdinaryTransformer
+from lemmaformer.network.scalars import rational
 
 _VALUES_AT_ONCE = 2**21
 
@@ -24,22 +27,26 @@ def to_sparse(matrix: Matrix, dtype: str = "float64") -> Any:
     return sparse.csr_array((weights, positions.T), shape=matrix.shape)
 
 
-def forward_batch(network: Network, X: ArrayLike, dtype: str = "float64") -> NDArray[Any]:
+def forward_batch(network: Sequential, X: ArrayLike, dtype: str = "float64") -> NDArray[Any]:
     """Run a network on an array of shape (batch, d, n), with sparse matrices of type `dtype`.
 
     This is for plots and sweeps: nothing bounds its rounding errors, and a weight too large for
     the type gives `inf` or `nan`. Each call rounds the weights, so pass all inputs at once.
     """
     inputs = np.asarray(X, dtype=Floats(dtype).dtype)
-    layers = layers_of(network)
+    layers = stages_of(network)
     n = layers[0].B.shape[1] if isinstance(layers[0], Embedding) else None
     if inputs.ndim != 3 or inputs.shape[1] != network.inputs or n not in (None, inputs.shape[2]):
         raise InputError(
             f"the inputs need the shape (batch, {network.inputs}, {n or 'n'}), not {inputs.shape}."
         )
-    weights = {id(m): to_sparse(m, dtype) for layer in layers for m in matrices_of(layer).values()}
-    arrays = Arrays(weights)
-    outputs = np.empty((len(inputs), network.outputs, inputs.shape[2]), dtype)
+    if isinstance(network, OrdinaryTransformer):
+        matrices, columns = list(network.matrices.values()), network.output_tokens
+    else:
+        matrices = [m for layer in layers for m in matrices_of(layer).values()]
+        columns = inputs.shape[2]
+    arrays = Arrays({id(m): to_sparse(m, dtype) for m in matrices})
+    outputs = np.empty((len(inputs), network.outputs, columns), dtype)
     step = arrays.at_once(inputs.shape[2])
     with np.errstate(all="ignore"):
         for start in range(0, len(inputs), step):
@@ -67,11 +74,21 @@ class Arrays(Pass[NDArray[Any]]):
         return Y
 
     def relu(self, X: NDArray[Any]) -> NDArray[Any]:
-        return np.maximum(X, 0, out=X)
+        return np.maximum(X, 0)
+
+    def neurons(self, W: Any, X: NDArray[Any], b: Any) -> NDArray[Any]:
+        Y = self.affine(W, X, b)
+        return np.maximum(Y, 0, out=Y)
 
     def attend(self, values: Any, keys: Any, queries: Any, heads: int = 1) -> NDArray[Any]:
+        return self.multihead(values, keys, queries, heads, False)
+
+    def multihead(self, values: Any, keys: Any, queries: Any, heads: int, causal: bool) -> Any:
         V, K, Q = (Z.reshape(heads, len(Z) // heads, *Z.shape[1:]) for Z in (values, keys, queries))
-        attention = special.softmax(np.einsum("hsbj,hsbk->hbjk", K, Q), axis=2)
+        logits = np.einsum("hsbj,hsbk->hbjk", K, Q)
+        if causal:
+            logits[..., np.tri(logits.shape[-1], k=-1, dtype=bool)] = -np.inf
+        attention = special.softmax(logits, axis=2)
         return np.einsum("hsbj,hbjk->hsbk", V, attention).reshape(len(values), *Q.shape[2:])
 
     def add(self, X: NDArray[Any], products: Iterable[tuple[Any, Any]]) -> NDArray[Any]:
@@ -84,6 +101,22 @@ class Arrays(Pass[NDArray[Any]]):
     def descend(self, X: NDArray[Any], step: Any, Y: Any, W: Any = None) -> NDArray[Any]:
         Y = self.weights[id(step)].toarray() * Y
         return X - (Y if W is None else _times(self.weights[id(W)].T, Y))
+
+    def normalize(self, X: Any, gain: Any, bias: Any, eps: Any, centred: bool) -> Any:
+        U = X - X.mean(axis=0) if centred else X
+        gain, bias = (self.weights[id(column)].toarray()[:, None] for column in (gain, bias))
+        return gain * (U / np.sqrt((U * U).mean(axis=0) + to_float(rational(eps)))) + bias
+
+    def gelu(self, X: Any, by_tanh: bool) -> Any:
+        if by_tanh:
+            return X * (1 + np.tanh((2 / np.pi) ** 0.5 * (X + float(GELU_CUBIC) * X * X * X))) / 2
+        return X * special.ndtr(X)
+
+    def plus(self, X: Any, Y: Any) -> Any:
+        return X + Y
+
+    def read_out(self, X: Any, token: int | None) -> Any:
+        return X.mean(axis=2, keepdims=True) if token is None else X[..., token : token + 1]
 
 
 def _times(W: Any, Z: NDArray[Any]) -> NDArray[Any]:

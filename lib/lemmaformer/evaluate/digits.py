@@ -12,8 +12,8 @@ from lemmaformer.errors import InputError, LimitError
 from lemmaformer.evaluate import passes
 from lemmaformer.evaluate.evaluator import Evaluator
 from lemmaformer.evaluate.numbers import Balls
-from lemmaformer.evaluate.passes import Rows
-from lemmaformer.network.layers import Network
+from lemmaformer.evaluate.passes import Rows, Sequential
+from lemmaformer.network import OrdinaryTransformer
 from lemmaformer.network.lipschitz.anchors import Prompt, as_points
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, contains
 
@@ -22,7 +22,7 @@ MAX_BITS = 2**17
 
 
 def predict(
-    network: Network | LipschitzTransformer, points: Iterable[Any], *, digits: int = 30
+    network: Sequential | LipschitzTransformer, points: Iterable[Any], *, digits: int = 30
 ) -> list[list[Any]]:
     """Return the output matrix at each input matrix, as `Decimal`s.
 
@@ -38,6 +38,8 @@ def predict(
     >>> predict(block([x], [x / 3]), [[[1, 6]]], digits=5)
     [[[Decimal('0.333333'), Decimal('2')]]]
     """
+    if isinstance(network, OrdinaryTransformer):
+        return list(to_digits(partial(passes.forward, network), points, digits))
     if not isinstance(network, LipschitzTransformer):
         return list(to_digits(Evaluator(network), points, digits))
     from lemmaformer.network.lipschitz.step_sizes import translations

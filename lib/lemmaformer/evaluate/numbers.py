@@ -4,6 +4,7 @@ A number type says how to convert a weight, how to take a ReLU and how to take a
 and products are its values' own operators, used inside `with numbers.active():`.
 """
 
+import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ import gmpy2
 import mpmath
 
 from lemmaformer.errors import InputError
+from lemmaformer.network.ordinary import GELU_CUBIC
 from lemmaformer.network.scalars import ball, rational
 
 
@@ -39,6 +41,23 @@ class Numbers:
             f"{type(self).__name__} numbers have no exponential, so they take attention only "
             "where all logits are equal. Use Balls(bits) or Mp(bits)."
         )
+
+    def function(self, name: str, x: Any) -> Any:
+        """Return the `"sqrt"`, `"erf"`, `"tanh"` or `"atan"` of x."""
+        raise InputError(
+            f"{type(self).__name__} numbers have no {name}, which a norm or GELU needs. "
+            "Use Balls(bits) or Mp(bits)."
+        )
+
+    def gelu(self, x: Any, by_tanh: bool) -> Any:
+        """Return x·Φ(x), or the form of it that has tanh."""
+        one, two = self.convert(1), self.convert(2)
+        if by_tanh:
+            scale = one / self.function("sqrt", two * self.function("atan", one))  # √(2/π)
+            step = self.function("tanh", scale * (x + self.convert(GELU_CUBIC) * x * x * x))
+        else:
+            step = self.function("erf", x / self.function("sqrt", two))
+        return x * (one + step) / two
 
     def softmax(self, logits: Sequence[Any]) -> list[Any]:
         """Return the softmax of some logits. The largest is subtracted first."""
@@ -95,6 +114,9 @@ class Mp(_Rounded):
     def exp(self, x: Any) -> Any:
         return mpmath.exp(x)
 
+    def function(self, name: str, x: Any) -> Any:
+        return getattr(mpmath, name)(x)
+
 
 @dataclass(frozen=True)
 class Balls(_Rounded):
@@ -114,6 +136,9 @@ class Balls(_Rounded):
 
     def exp(self, x: Any) -> Any:
         return x.exp()
+
+    def function(self, name: str, x: Any) -> Any:
+        return getattr(x, name)()
 
     def _top(self, logits: Sequence[Any]) -> Any:
         # Any shift leaves a softmax as it is, and an exact one adds no width.
@@ -147,6 +172,9 @@ class Floats(Numbers):
         import numpy as np
 
         return np.exp(x)
+
+    def function(self, name: str, x: Any) -> Any:
+        return type(x)(getattr(math, name)(x))
 
 
 def to_float(value: Fraction) -> float:

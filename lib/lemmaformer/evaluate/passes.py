@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 from lemmaformer.errors import InputError
@@ -11,10 +12,14 @@ from lemmaformer.network.layers import Embedding, FeedForward, Network, layers_o
 from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.matrix import Matrix
+from lemmaformer.network.ordinary import OrdinaryTransformer
 
 Rows: TypeAlias = list[list[Any]]
 """A dense matrix, row by row. Each column is a token."""
 Lipschitz: TypeAlias = LipschitzTransformer | Mlp | InContextAttention
+
+Sequential: TypeAlias = Network | OrdinaryTransformer
+"""What maps one matrix to another."""
 
 EXACT = Exact()
 
@@ -34,7 +39,7 @@ class Step:
     context: Rows = field(default_factory=list, repr=False)
 
 
-def forward(network: Network | Lipschitz, X: Any, numbers: Numbers = EXACT) -> list[Any]:
+def forward(network: Sequential | Lipschitz, X: Any, numbers: Numbers = EXACT) -> list[Any]:
     """Run a Transformer or a bare layer on X, a matrix with one column a token.
 
     A Lipschitz Transformer takes a pair (context, query), and gives a list of outputs.
@@ -55,7 +60,7 @@ def apply(network: FeedForward | Mlp, x: Iterable[Any], numbers: Numbers = EXACT
     return [value for (value,) in forward(network, [[entry] for entry in x], numbers)]
 
 
-def trace(network: Network | Lipschitz, X: Any, numbers: Numbers = EXACT) -> list[Step]:
+def trace(network: Sequential | Lipschitz, X: Any, numbers: Numbers = EXACT) -> list[Step]:
     """Run a network as `forward` does, and return a `Step` for each layer.
 
     The embedding comes first. A Lipschitz Transformer begins with its lift, and ends with its
@@ -73,7 +78,7 @@ def trace(network: Network | Lipschitz, X: Any, numbers: Numbers = EXACT) -> lis
     ]
 
 
-def run(network: Network | Lipschitz, X: Any, numbers: Numbers) -> list[Step]:
+def run(network: Sequential | Lipschitz, X: Any, numbers: Numbers) -> list[Step]:
     """Return each layer's step, in the number type's own values."""
     if not isinstance(numbers, Numbers):
         raise InputError(
@@ -86,15 +91,20 @@ def run(network: Network | Lipschitz, X: Any, numbers: Numbers) -> list[Step]:
             layers = network.stages if isinstance(network, LipschitzTransformer) else [network]
             context, rows = _read_point(network, X, numbers)
         else:
-            layers, context, rows = layers_of(network), None, read_input(network, X, numbers)
+            layers, context, rows = stages_of(network), None, read_input(network, X, numbers)
         reference = Reference(numbers, len(rows[0]))
         reference.run(layers, rows, context)
     return reference.steps
 
 
-def read_input(network: Network, X: Any, numbers: Numbers) -> Rows:
+def stages_of(network: Sequential) -> Sequence[Any]:
+    """Return the layers that a pass runs, the embedding first."""
+    return network.stages if isinstance(network, OrdinaryTransformer) else layers_of(network)
+
+
+def read_input(network: Sequential, X: Any, numbers: Numbers) -> Rows:
     """Convert an input to the number type, having checked its shape against the network."""
-    first = layers_of(network)[0]
+    first = stages_of(network)[0]
     tokens = first.B.shape[1] if isinstance(first, Embedding) else None
     try:
         rows = [list(row) for row in (X.tolist() if hasattr(X, "is_Matrix") else X)]
@@ -146,11 +156,16 @@ class Reference(Pass[Rows]):
         self.numbers, self.zero, self.tokens = numbers, numbers.convert(0), tokens
         self.steps: list[Step] = []
         self._weights: dict[int, Any] = {}
+        self._inside = False
 
     def layer(self, layer: Any, X: Rows, context: Rows | None = None) -> Rows:
+        if self._inside:  # A residual block is one step.
+            return super().layer(layer, X, context)
+        self._inside = True
         self._hidden: list[Rows] = []
         self._attention: list[Rows] = []
         output = super().layer(layer, X, context)
+        self._inside = False
         if X is not context:
             read = context if context and self._attention else []
             self.steps.append(Step(layer, output, self._hidden, self._attention, read))
@@ -169,13 +184,16 @@ class Reference(Pass[Rows]):
         self._hidden.append([[self.numbers.relu(x) for x in row] for row in X])
         return self._hidden[-1]
 
-    def attend(self, values: Rows, keys: Rows, queries: Rows) -> Rows:
+    def attend(self, values: Rows, keys: Rows, queries: Rows, causal: bool = False) -> Rows:
         live = [s for s, row in enumerate(keys) if not isinstance(row, _Blank)]
         key, query = (
             [[rows[s][k] for s in live] for k in range(self._count(rows))]
             for rows in (keys, queries)
         )
-        columns = [self.numbers.softmax([self._dot(k, q) for k in key]) for q in query]
+        columns = []
+        for place, q in enumerate(query, 1):
+            logits = [self._dot(k, q) for k in (key[:place] if causal else key)]
+            columns.append(self.numbers.softmax(logits) + [self.zero] * (len(key) - len(logits)))
         self._attention.append([list(row) for row in zip(*columns, strict=True)])
         blank = _Blank([self.zero] * len(columns))
         return [
@@ -198,6 +216,43 @@ class Reference(Pass[Rows]):
             w = self._weight(weight)
             X[j] = [x - w * move for x, move in zip(X[j], moves[i], strict=True)]
         return X
+
+    def normalize(self, X: Rows, gain: Matrix, bias: Matrix, eps: Any, centred: bool) -> Rows:
+        tokens = []
+        for u in map(list, zip(*X, strict=True)):
+            mean = self._mean(u) if centred else self.zero
+            u = [x - mean for x in u]
+            size = self.numbers.function("sqrt", self._mean([x * x for x in u]) + self._weight(eps))
+            tokens.append([x / size for x in u])
+        return [
+            [self._weight(gain[i, 0]) * x + self._weight(bias[i, 0]) for x in row]
+            for i, row in enumerate(zip(*tokens, strict=True))
+        ]
+
+    def gelu(self, X: Rows, by_tanh: bool) -> Rows:
+        self._hidden.append([[self.numbers.gelu(x, by_tanh) for x in row] for row in X])
+        return self._hidden[-1]
+
+    def multihead(self, values: Rows, keys: Rows, queries: Rows, heads: int, causal: bool) -> Rows:
+        mixed = []
+        for h in range(heads):
+            V, K, Q = (
+                Z[h * len(Z) // heads : (h + 1) * len(Z) // heads] for Z in (values, keys, queries)
+            )
+            mixed += self.attend(V, K, Q, causal)
+        return mixed
+
+    def plus(self, X: Rows, Y: Rows) -> Rows:
+        n = max(self._count(X), self._count(Y))
+        return [
+            [x[k % len(x)] + y[k % len(y)] for k in range(n)] for x, y in zip(X, Y, strict=True)
+        ]
+
+    def read_out(self, X: Rows, token: int | None) -> Rows:
+        return [[self._mean(row) if token is None else row[token]] for row in X]
+
+    def _mean(self, values: Sequence[Any]) -> Any:
+        return sum(values, self.zero) * self.numbers.convert(Fraction(1, len(values)))
 
     def _count(self, X: Rows) -> int:
         # A layer of no neurons has no row to tell the number of tokens by.

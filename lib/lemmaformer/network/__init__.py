@@ -11,11 +11,20 @@ from lemmaformer.network.layers import (
     Transformer,
 )
 from lemmaformer.network.matrix import Matrix
+from lemmaformer.network.ordinary import (
+    Activation,
+    Norm,
+    OrdinaryTransformer,
+    Readout,
+    Residual,
+    SelfAttention,
+)
 from lemmaformer.network.scalars import rational
 from lemmaformer.network.sizes import Sizes, measure
 from lemmaformer.network.wiring import Linear, block, head, keep, relu, total, variables, wire
 
 __all__ = [
+    "Activation",
     "Affine",
     "Attention",
     "ClaimedError",
@@ -24,6 +33,11 @@ __all__ = [
     "Head",
     "Linear",
     "Matrix",
+    "Norm",
+    "OrdinaryTransformer",
+    "Readout",
+    "Residual",
+    "SelfAttention",
     "Sizes",
     "Transformer",
     "block",

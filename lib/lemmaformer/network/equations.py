@@ -1,4 +1,4 @@
-"""What each layer computes, written once for both architectures.
+"""What each layer computes, written once for all three architectures.
 
 Every way to run or analyse a network is a `Pass`. It chooses what stands for the tokens (numbers,
 arrays, curves, ranges, registers, the nodes of a graph) and supplies the operations that its
@@ -12,7 +12,7 @@ Tokens = TypeVar("Tokens")
 
 
 class Pass(Generic[Tokens]):
-    """The layers, in terms of five operations. It reads a layer's `kind` and its weights."""
+    """The layers, in terms of a few operations. It reads a layer's `kind` and its weights."""
 
     def run(self, layers: Sequence[Any], X: Tokens, context: Tokens | None = None) -> Tokens:
         """Apply layers in turn. In a Lipschitz Transformer, X is the query.
@@ -44,6 +44,20 @@ class Pass(Generic[Tokens]):
             case "in context" if context is not None:
                 keys = self.affine(layer.A, context)
                 return self.descend(X, layer.eta, self.attend(keys, keys, X))
+            case "norm":
+                return self.normalize(X, layer.gain, layer.bias, layer.eps, layer.centred)
+            case "activation" if layer.function == "relu":
+                return self.relu(X)
+            case "activation":
+                return self.gelu(X, layer.function == "gelu_tanh")
+            case "self-attention":
+                V, K, Q = (self.affine(a.W, X, a.b) for a in (layer.V, layer.K, layer.Q))
+                mixed = self.multihead(V, K, Q, layer.heads, layer.causal)
+                return self.affine(layer.O.W, mixed, layer.O.b)
+            case "residual":
+                return self.plus(self.run(layer.shortcut, X), self.run(layer.branch, X))
+            case "readout":
+                return self.read_out(X, layer.token)
         raise NotImplementedError(layer.kind)
 
     def neurons(self, W: Any, X: Tokens, b: Any) -> Tokens:
@@ -72,4 +86,28 @@ class Pass(Generic[Tokens]):
 
     def descend(self, X: Tokens, step: Any, Y: Tokens, W: Any = None) -> Tokens:
         """X − step·WᵀY, or X − step·Y."""
+        raise NotImplementedError
+
+    # Only an ordinary Transformer needs the rest.
+
+    def normalize(self, X: Tokens, gain: Any, bias: Any, eps: Any, centred: bool) -> Tokens:
+        """gain · u / √(mean(u²) + eps) + bias, where u is a token, less its mean if `centred`."""
+        raise NotImplementedError
+
+    def gelu(self, X: Tokens, by_tanh: bool) -> Tokens:
+        """x·Φ(x), or x·(1 + tanh(√(2/π)·(x + 0.044715x³)))/2."""
+        raise NotImplementedError
+
+    def multihead(
+        self, values: Tokens, keys: Tokens, queries: Tokens, heads: int, causal: bool
+    ) -> Tokens:
+        """`attend` on equal runs of rows. If `causal`, a query meets no later key."""
+        raise NotImplementedError
+
+    def plus(self, X: Tokens, Y: Tokens) -> Tokens:
+        """X + Y. If one is a single token, it is added to each of the other's."""
+        raise NotImplementedError
+
+    def read_out(self, X: Tokens, token: int | None) -> Tokens:
+        """The token at this place, or the mean of all, as a sequence of one token."""
         raise NotImplementedError

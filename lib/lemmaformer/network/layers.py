@@ -222,17 +222,7 @@ class Transformer(_Shown):
                 f"layer {index} takes tokens of dimension {layer.inputs}, but gets {arriving}.",
             )
             arriving = layer.outputs
-        entries = self.inputs * self.tokens
-        for name, given in (("columns", self.columns), ("domain", self.domain)):
-            if given is not None:
-                _require(
-                    len(given) == entries,
-                    f"`{name}` has {len(given)} items, but the input has {entries} entries.",
-                )
-        _require(
-            all(low <= high for low, high in self.domain or ()),
-            "`domain` has a lower bound above its upper bound.",
-        )
+        check_statements(self)
 
     @property
     def tokens(self) -> int:
@@ -250,6 +240,11 @@ class Transformer(_Shown):
         return self.layers[-1].outputs
 
     @property
+    def output_tokens(self) -> int:
+        """The number of columns of the output, which is n."""
+        return self.tokens
+
+    @property
     def blocks(self) -> tuple[FeedForward, ...]:
         """The feedforward blocks, in order."""
         return tuple(layer for layer in self.layers if isinstance(layer, FeedForward))
@@ -258,6 +253,21 @@ class Transformer(_Shown):
     def attentions(self) -> tuple[Attention, ...]:
         """The attention layers, in order."""
         return tuple(layer for layer in self.layers if isinstance(layer, Attention))
+
+
+def check_statements(network: Any) -> None:
+    """Refuse `columns` or a `domain` that do not fit the network's input."""
+    entries = network.inputs * network.tokens
+    for name, given in (("columns", network.columns), ("domain", network.domain)):
+        if given is not None:
+            _require(
+                len(given) == entries,
+                f"`{name}` has {len(given)} items, but the input has {entries} entries.",
+            )
+    _require(
+        all(low <= high for low, high in network.domain or ()),
+        "`domain` has a lower bound above its upper bound.",
+    )
 
 
 Layer: TypeAlias = Embedding | FeedForward | Attention
@@ -271,7 +281,7 @@ def layers_of(network: Network) -> tuple[Layer, ...]:
     _require(
         isinstance(network, Layer),
         f"this takes a standard Transformer or one of its layers, not a {type(network).__name__}. "
-        "`forward`, `trace` and `predict` run both architectures.",
+        "`forward`, `trace` and `predict` run every architecture.",
     )
     return (network,)
 

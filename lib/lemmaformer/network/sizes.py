@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import overload
+from typing import Any, overload
 
 from lemmaformer.network.layers import (
     Attention,
@@ -16,6 +16,7 @@ from lemmaformer.network.layers import (
 from lemmaformer.network.lipschitz.layers import Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.matrix import Matrix
+from lemmaformer.network.ordinary import OrdinaryTransformer
 from lemmaformer.network.scalars import Scalar
 
 
@@ -71,14 +72,29 @@ class LipschitzSizes:
     step_sizes: str
 
 
+@dataclass(frozen=True)
+class OrdinarySizes:
+    """The size of an ordinary Transformer. `parameters` counts zeros too."""
+
+    parameters: int
+    nonzero_parameters: int
+    weight_bound: Fraction
+
+
+@overload
+def measure(network: OrdinaryTransformer) -> OrdinarySizes: ...
 @overload
 def measure(network: Network) -> Sizes: ...
 @overload
 def measure(network: LipschitzTransformer) -> LipschitzSizes: ...
-def measure(network: Network | LipschitzTransformer) -> Sizes | LipschitzSizes:
-    """Measure a network of either architecture, or a bare layer of a standard one."""
+def measure(network: Any) -> Sizes | LipschitzSizes | OrdinarySizes:
+    """Measure a network of any architecture, or a bare layer of a standard one."""
     if isinstance(network, LipschitzTransformer):
         return _measure_lipschitz(network)
+    if isinstance(network, OrdinaryTransformer):
+        matrices = network.matrices.values()
+        dense = sum(m.shape[0] * m.shape[1] for m in matrices)
+        return OrdinarySizes(dense, sum(len(m.entries) for m in matrices), largest_weight(matrices))
     layers = layers_of(network)
     groups = [
         [m for layer in layers if isinstance(layer, kind) for m in matrices_of(layer).values()]

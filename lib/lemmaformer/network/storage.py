@@ -1,4 +1,4 @@
-"""Weight files of both architectures, as docs/weight-files.md defines them."""
+"""Weight files of every architecture, as docs/weight-files.md defines them."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -20,23 +20,43 @@ from lemmaformer.network.layers import (
 from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.matrix import Matrix
+from lemmaformer.network.ordinary import (
+    Activation,
+    Norm,
+    OrdinaryLayer,
+    OrdinaryTransformer,
+    Readout,
+    Residual,
+    SelfAttention,
+)
 from lemmaformer.network.scalars import exact_text, rational
 
-FORMATS = {Transformer: "lemmaformer-transformer", LipschitzTransformer: "lemmaformer-lipschitz"}
+FORMATS = {
+    Transformer: "lemmaformer-transformer",
+    LipschitzTransformer: "lemmaformer-lipschitz",
+    OrdinaryTransformer: "lemmaformer-ordinary",
+}
 VERSION = 1
 MAX_SIDE = 20_000_000
+MAX_NESTING = 50
 
-_TYPES = {dict: "an object", list: "a list", str: "a string", int: "a whole number"}
+_TYPES = {
+    dict: "an object",
+    list: "a list",
+    str: "a string",
+    int: "a whole number",
+    bool: "true or false",
+}
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Read a weight file. The result is a `Transformer` or a Lipschitz Transformer."""
+    """Read a weight file. The result is a standard, a Lipschitz or an ordinary Transformer."""
     with at(f"cannot read the weight file {path}"):
         return from_document(read_json(path, "Copy it again, or build it again."))
 
 
 def save(network: Any, path: str | PathLike[str]) -> None:
-    """Write a network of either architecture. A failure leaves an existing file as it was."""
+    """Write a network of any architecture. A failure leaves an existing file as it was."""
     text = json.dumps(to_document(network), separators=(",", ":"))
     with replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
@@ -49,7 +69,7 @@ def to_document(network: Any) -> dict[str, Any]:
             f"cannot save a {type(network).__name__}: a weight file holds a whole Transformer. "
             "For a bare layer, save `compose(Embedding.identity(d, n), layer)`."
         )
-    if isinstance(network, Transformer):
+    if isinstance(network, Transformer | OrdinaryTransformer):
         before, parts = ["tokens", "columns"], ["embedding", "layers"]
     else:
         before, parts = [], ["lift", "layers", "readout"]
@@ -63,6 +83,8 @@ def to_document(network: Any) -> dict[str, Any]:
         **{key: as_json(getattr(network, key)) for key in parts},
         "witness": getattr(network, "witness", None),
     }
+    if isinstance(network, OrdinaryTransformer):
+        document["layers"] = _with_kinds(network.layers)
     return {key: value for key, value in document.items() if value is not None}
 
 
@@ -84,6 +106,16 @@ def as_json(part: Any) -> Any:
     return (
         fields if isinstance(part, Affine | Embedding | Head) else {"kind": kind_of(part), **fields}
     )
+
+
+def _with_kinds(layers: Sequence[OrdinaryLayer]) -> list[dict[str, Any]]:
+    """Among an ordinary Transformer's layers, affine maps and embeddings say what they are too."""
+    return [
+        {"kind": layer.kind, **{key: _with_kinds(side) for key, side in vars(layer).items()}}
+        if isinstance(layer, Residual)
+        else {"kind": layer.kind, **as_json(layer)}
+        for layer in layers
+    ]
 
 
 def kind_of(layer: Any) -> str:
@@ -183,7 +215,7 @@ def from_document(document: Any) -> Any:
     return _whole(document, _network)
 
 
-def _network(keys: Keys) -> Transformer | LipschitzTransformer:
+def _network(keys: Keys) -> Transformer | LipschitzTransformer | OrdinaryTransformer:
     format = keys.take("format", str)
     if format not in FORMATS.values():
         raise InputError(f"its format {format!r:.40} is not {' or '.join(FORMATS.values())}.")
@@ -217,8 +249,38 @@ def _network(keys: Keys) -> Transformer | LipschitzTransformer:
         return block
 
     stated["columns"] = keys.texts("columns", optional=True)
+    if format == FORMATS[OrdinaryTransformer]:
+        return OrdinaryTransformer(embedding, _ordinary_layers(keys, "layers"), **stated)
     stated["witness"] = keys.take("witness", dict, optional=True)
     return Transformer(embedding, keys.parts("layers", "layer", layer), **stated)
+
+
+def _ordinary_layers(keys: Keys, key: str, nesting: int = 0) -> list[OrdinaryLayer]:
+    if nesting > MAX_NESTING:
+        raise LimitError(f"residual blocks are nested past the limit of {MAX_NESTING}.")
+
+    def layer(keys: Keys) -> OrdinaryLayer:
+        match kind := keys.take("kind", str):
+            case "affine":
+                return _affine(keys)
+            case "embedding":
+                return Embedding(*_matrices(keys, "WB"))
+            case "norm":
+                gain, bias = _matrices(keys, ["gain", "bias"])
+                return Norm(gain, bias, keys.take("eps", str), keys.take("centred", bool))
+            case "activation":
+                return Activation(keys.take("function", str))
+            case "self-attention":
+                Q, K, V, O = (keys.part(name, _affine) for name in "QKVO")
+                return SelfAttention(Q, K, V, O, keys.take("heads", int), keys.take("causal", bool))
+            case "residual":
+                sides = ("branch", "shortcut")
+                return Residual(*(_ordinary_layers(keys, side, nesting + 1) for side in sides))
+            case "readout":
+                return Readout(keys.take("token", int, optional=True))
+        raise InputError(f"an ordinary Transformer has no layer of the kind {kind!r:.40}.")
+
+    return keys.parts(key, "layer", layer)
 
 
 def _lipschitz_layer(keys: Keys) -> Mlp | InContextAttention:
@@ -246,7 +308,7 @@ def _affine(keys: Keys) -> Affine:
     return Affine(*_matrices(keys, "Wb"))
 
 
-def _matrices(keys: Keys, names: str) -> list[Matrix]:
+def _matrices(keys: Keys, names: Sequence[str]) -> list[Matrix]:
     return [keys.part(name, _matrix) for name in names]
 
 
