@@ -46,7 +46,7 @@ def command(
         Construction | None,
         typer.Option(
             help="formula compiles each operation, compact fits polynomials on a grid, and paper "
-            "is Lai & Sun's Theorem 1 or 2. Default: the smaller of the first two.",
+            "is Lai & Sun's Theorem 1 or 2. Default: formula, or compact where that fails.",
         ),
     ] = None,
 ) -> None:

@@ -6,8 +6,9 @@ import re
 import pytest
 
 from lemmaformer import InputError, LimitError, approximate, load, measure
-from lemmaformer.builders.approximation import request
-from lemmaformer.network import rational
+from lemmaformer.builders.approximation import builders, request
+from lemmaformer.builders.compiler import compiler
+from lemmaformer.network import block, compose, rational, variables
 
 SUM = "+".join(f"x{i}{j}" for i in range(1, 5) for j in range(1, 5))
 COMPACT = ["--construction", "compact"]
@@ -159,21 +160,38 @@ def test_bad_python_requests(target, options, cause):
         ("(x11+x21)^2*(x11-x21) - x11^3 - x11^2*x21 + x11*x21^2 + x21^3", "2x1", 1e-6),
     ],
 )
-def test_the_default_is_the_smaller_construction(text, shape, eps):
-    formula, compact, default = (
-        measure(approximate(text, shape=shape, eps=eps, construction=name)).nonzero_parameters
-        for name in ("formula", "compact", None)
-    )
-    assert default == min(formula, compact)
+def test_the_default_compiles_the_formula(text, shape, eps):
+    default = approximate(text, shape=shape, eps=eps)
+    assert default == approximate(text, shape=shape, eps=eps, construction="formula")
 
 
-@pytest.mark.parametrize(
-    ("text", "shape"), [(f"sin({SUM})", "4x4"), ("mean(sin(x1_k))", "1x64"), ("x1_t", "2x1024")]
-)
-def test_the_default_starts_no_hopeless_search(monkeypatch, text, shape):
-    monkeypatch.setattr(request, "Formula", pytest.fail)
-    network = approximate(text, shape=shape, eps=1e-3)
-    assert network.meta["approximation"]["construction"] == "formula"
+def test_a_grid_serves_where_the_compiler_cannot(monkeypatch):
+    monkeypatch.setattr(compiler, "MAX_NONZEROS", 1)
+    record = approximate("sin(x11)", shape="1x1", eps=1e-3).meta["approximation"]
+    assert (record["construction"], record["checked"]) == ("compact", True)
+
+
+@pytest.mark.parametrize("builder", ["compact_network", "uniform_approximator"])
+def test_weights_that_miss_their_bound_are_never_returned(monkeypatch, builder):
+    build, (y,) = getattr(builders, builder), variables(1)
+    faulty = lambda *given, **options: compose(build(*given, **options), block([y], [2 * y]))  # noqa: E731
+    monkeypatch.setattr(builders, builder, faulty)
+    construction = "compact" if builder == "compact_network" else "paper"
+    with pytest.raises(RuntimeError, match="more than eps"):
+        approximate("x11^2", shape="1x1", eps=0.1, construction=construction)
+
+
+def test_a_bound_that_was_not_checked_says_so(monkeypatch):
+    def guarantee(target="x11^2", **options):
+        network = approximate(target, shape="1x1", eps=0.1, **options)
+        return network.meta["approximation"]["guarantee"]
+
+    words = "by construction, not checked from the weights"
+    assert words not in guarantee(construction="compact") + guarantee(construction="paper")
+    assert words in guarantee(construction="paper", norm=2)
+    assert words in guarantee(lambda X: X[0, 0], smoothness=1, holder_constant=1)
+    monkeypatch.setattr(request, "MAX_CHECKED", 1)
+    assert words in guarantee(construction="compact")
 
 
 def test_a_size_past_the_limit_is_a_limit_error():

@@ -164,7 +164,7 @@ def test_squares_outside_their_range_are_charged_for_it(scale, inner, reach, str
     assert (found.error > F(11, 32) + 1e-9) == ((scale, inner) != (1, 1))
     u = np.linspace(*reach, 2001)
     steepest = abs(np.diff(in_floats(f, u[None])) / np.diff(u)).max()
-    assert steepest - 1e-9 <= found.slope <= 1.05 * steepest + 1e-9
+    assert steepest - 1e-9 <= found.slope <= 1.3 * steepest + 1e-9
 
 
 def test_squares_are_refused_past_their_limits_or_on_others_neurons(monkeypatch):

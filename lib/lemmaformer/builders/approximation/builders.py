@@ -13,10 +13,10 @@ from typing import Any
 
 from flint import ctx
 
-from lemmaformer.builders.approximation.cells import MAX_GROWTH, Fitter
+from lemmaformer.builders.approximation.cells import MAX_GROWTH, CellFitter
 from lemmaformer.builders.approximation.fits import Target
-from lemmaformer.builders.approximation.meshes import Even, Graded, Mesh, Square, intervals_of
-from lemmaformer.builders.approximation.search import Candidate, Search, TooLarge
+from lemmaformer.builders.approximation.meshes import Even, Graded, Mesh, Uniform, intervals_of
+from lemmaformer.builders.approximation.search import Candidate, MeshSearch, TooLarge
 from lemmaformer.checker.bounds.intervals import ZERO, above
 from lemmaformer.checker.bounds.polynomials import pack
 from lemmaformer.constructions.compact.approximator import compact_network, estimate_size
@@ -31,7 +31,6 @@ from lemmaformer.network.scalars import ball, exact_text, short_text
 
 MAX_NONZEROS = {"compact": 3_000_000, "paper": 2_000_000}
 MAX_DELTA_BITS = 1 << 16
-_OVERESTIMATE = 1.25  # The search sizes a candidate as if every cell had its largest coefficients.
 
 TABLE_SHARE = Fraction(8, 10)
 NETWORK_SHARE = Fraction(1, 10)
@@ -39,17 +38,13 @@ NETWORK_SHARE = Fraction(1, 10)
 
 @dataclass(frozen=True)
 class Request:
-    """What the user asked for, checked. `norm` is None for the largest error.
-
-    `rival` is the size of a network that is at hand, so that no larger one is of interest.
-    """
+    """What the user asked for, checked. `norm` is None for the largest error."""
 
     shape: tuple[int, int]
     eps: Fraction
     degrees: Sequence[int]
     norm: Fraction | None
     progress: Callable[[int, int], None]
-    rival: int | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,7 @@ def build_compact(targets: Sequence[Target], request: Request) -> Built:
     """The smallest compact network that the search finds."""
     shape = request.shape
     dimension, tolerance = prod(shape), NETWORK_SHARE * request.eps
-    fitter = Fitter(targets, dimension, TABLE_SHARE * request.eps)
+    fitter = CellFitter(targets, dimension, TABLE_SHARE * request.eps)
     swing = max(t.high for t in targets) - min(t.low for t in targets)
 
     def size(candidate: Candidate) -> int:
@@ -99,7 +94,7 @@ def build_paper(targets: Sequence[Target], request: Request) -> Built:
     shape, t = request.shape, request.norm
     dimension, share = prod(shape), NETWORK_SHARE * request.eps / 2
     accuracy = min(share, Fraction(1, 2))
-    fitter = Fitter(targets, dimension, TABLE_SHARE * request.eps, taylor=True)
+    fitter = CellFitter(targets, dimension, TABLE_SHARE * request.eps, taylor=True)
     swing = max(Fraction(1), *(target.high - target.low for target in targets))
 
     def size(candidate: Candidate) -> int:
@@ -115,7 +110,7 @@ def build_paper(targets: Sequence[Target], request: Request) -> Built:
     def grids(mesh: Mesh) -> Sequence[Grid]:
         return [Grid.at_corners(dimension, intervals_of(mesh)[0])]
 
-    best = _smallest("paper", fitter, size, grids, Square(2, dimension), request)
+    best = _smallest("paper", fitter, size, grids, Uniform(2, dimension), request)
     exponents = multi_indices(dimension, best.degree)
     (table,), error = fitter.tables(grids(best.mesh), best.degree, exponents)
     budget = {"polynomials": error, "products and lookup": accuracy}
@@ -147,17 +142,15 @@ def build_paper(targets: Sequence[Target], request: Request) -> Built:
 
 def _smallest(
     construction: str,
-    fitter: Fitter,
+    fitter: CellFitter,
     size: Callable[[Candidate], int],
     grids: Callable[[Mesh], Sequence[Grid]],
     start: Mesh,
     request: Request,
 ) -> Candidate:
     limit = MAX_NONZEROS[construction]
-    if request.rival is not None:
-        limit = min(limit, int(_OVERESTIMATE * request.rival))
     try:
-        search = Search(fitter, size, grids, limit, request.progress, request.rival is not None)
+        search = MeshSearch(fitter, size, grids, limit, request.progress)
         return search.smallest(start, request.degrees)
     except TooLarge as error:
         smallest = error.smallest

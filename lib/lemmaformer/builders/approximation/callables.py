@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from lemmaformer.builders.approximation.fits import Fit, truncate
+from lemmaformer.builders.approximation.fits import PolynomialFit, truncate
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.intervals import ZERO, above, bits_of
 from lemmaformer.checker.bounds.polynomials import MAX_ORDER, Terms, at_vertex, linear
@@ -93,7 +93,7 @@ class Entry:
             )
         return 96 + max(0, bits_of(max(-self.low, self.high) / goal))
 
-    def propose(self, box: Box, degree: int, goal: Fraction) -> Fit:
+    def propose(self, box: Box, degree: int, goal: Fraction) -> PolynomialFit:
         radii = [ball(high - low) / 2 for low, high in box]
         taylor_error = ball(self.constant) * sum(radii) ** self.order / factorial(self.order)
         taylor_error *= sum((r * r for r in radii), ZERO).sqrt() ** ball(
@@ -110,7 +110,7 @@ class Entry:
 
     propose_taylor = propose
 
-    def prove(self, box: Box, fit: Fit, goal: Fraction) -> Fit:
+    def prove(self, box: Box, fit: PolynomialFit, goal: Fraction) -> PolynomialFit:
         return fit
 
     def hardest_point(self, box: Box) -> Point:
@@ -154,7 +154,7 @@ class Entry:
                     terms[other] = terms.get(other, ZERO) + value * cosine * (2 if k else 1) / count
         return terms
 
-    def _check_constant(self, box: Box, fit: Fit) -> None:
+    def _check_constant(self, box: Box, fit: PolynomialFit) -> None:
         """Samples cannot prove the constant, but they can refute it."""
         for end, sign in ((0, -1), (1, 1)):
             corner = [ends[end] for ends in box]

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from flint import ctx
 
-from lemmaformer.builders.approximation.fits import Fit, Target
+from lemmaformer.builders.approximation.fits import PolynomialFit, Target
 from lemmaformer.checker.bounds.intervals import ZERO, above, bits_of
 from lemmaformer.checker.bounds.polynomials import degree_of, norm, pack, substitute, unpack
 from lemmaformer.constructions.polynomials import Exponent, Grid, PiecewisePolynomial, Side
@@ -22,11 +22,11 @@ _OVERHEAD = 100
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CellFits:
     """The fits on one cell. `excess` is the largest error over the goal: it passes up to 1."""
 
     box: Box
-    fits: tuple[Fit, ...]
+    fits: tuple[PolynomialFit, ...]
     worst: int
     excess: float
 
@@ -36,7 +36,7 @@ class Outcome:
 
 
 @dataclass
-class Fitter:
+class CellFitter:
     """Fits the targets to within `goal`, and remembers what it has fitted."""
 
     targets: Sequence[Target]
@@ -44,14 +44,14 @@ class Fitter:
     goal: Fraction
     taylor: bool = False
     effort: int = 0  # Of all the fits proposed so far.
-    _known: dict[tuple[Box, int], Outcome] = field(default_factory=dict)
+    _known: dict[tuple[Box, int], CellFits] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.variables = tuple(sorted({i for target in self.targets for i in target.variables}))
         self._aim = self.goal * (1 - 2 * _ROUNDING)
         self._bits = max(target.bits(self.goal) for target in self.targets)
 
-    def fit(self, box: Box, degree: int, *, prove: bool = False) -> Outcome:
+    def fit(self, box: Box, degree: int, *, prove: bool = False) -> CellFits:
         """Fit one cell. With `prove`, an outcome that passes is proved."""
         with ctx.workprec(self._bits):
             outcome = self._known.get((box, degree))
@@ -106,7 +106,7 @@ class Fitter:
         ordered = sorted(monomials | {0}, key=lambda m: (degree_of(m), m))
         return tuple(unpack(m, self.dimension) for m in ordered)
 
-    def _propose(self, target: Target, box: Box, degree: int) -> Fit:
+    def _propose(self, target: Target, box: Box, degree: int) -> PolynomialFit:
         if self.taylor:
             return target.propose_taylor(box, degree, self._aim)
         fit = target.propose(box, degree, self._aim)
@@ -114,13 +114,15 @@ class Fitter:
             return replace(fit, error=max(fit.error, ball(2 * self.goal).upper()), proved=False)
         return fit
 
-    def _judge(self, box: Box, fits: Sequence[Fit]) -> Outcome:
+    def _judge(self, box: Box, fits: Sequence[PolynomialFit]) -> CellFits:
         limit = ball(self.goal * (1 - _ROUNDING))
         ratios = [fit.error / limit for fit in fits]
         excesses = [float(ratio) if ratio < _HOPELESS else _HOPELESS for ratio in ratios]
-        return Outcome(box, tuple(fits), excesses.index(max(excesses)), max(excesses))
+        return CellFits(box, tuple(fits), excesses.index(max(excesses)), max(excesses))
 
-    def _exact(self, fit: Fit, spans: Sequence[Side]) -> tuple[dict[int, Fraction], Fraction]:
+    def _exact(
+        self, fit: PolynomialFit, spans: Sequence[Side]
+    ) -> tuple[dict[int, Fraction], Fraction]:
         """The polynomial in the spans' variables, rounded, and its error after rounding.
 
         Those variables stay in [-1, 1], so a coefficient's rounding adds no more than itself.

@@ -18,7 +18,7 @@ from lemmaformer.network.scalars import ball
 
 
 @dataclass(frozen=True)
-class Fit:
+class PolynomialFit:
     """A polynomial and its error, which is a bound if `proved` and otherwise an estimate.
 
     `blame` shares the error out among the axes.
@@ -42,13 +42,13 @@ class Target(Protocol):
     def bits(self, goal: Fraction) -> int:
         """The precision at which errors of the size of `goal` show."""
 
-    def propose(self, box: Box, degree: int, goal: Fraction) -> Fit:
+    def propose(self, box: Box, degree: int, goal: Fraction) -> PolynomialFit:
         """A near-best polynomial of at most this degree, with no more terms than the goal needs."""
 
-    def propose_taylor(self, box: Box, degree: int, goal: Fraction) -> Fit:
+    def propose_taylor(self, box: Box, degree: int, goal: Fraction) -> PolynomialFit:
         """The paper's polynomial: Taylor's, at the lowest corner."""
 
-    def prove(self, box: Box, fit: Fit, goal: Fraction) -> Fit:
+    def prove(self, box: Box, fit: PolynomialFit, goal: Fraction) -> PolynomialFit:
         """The same polynomial, proved to be within the goal, or with an error above the goal."""
 
     def hardest_point(self, box: Box) -> Point:
@@ -63,7 +63,7 @@ class Target(Protocol):
 
 def truncate(
     series: Terms, remainder: arb, rough: tuple[int, ...], degree: int, goal: Fraction
-) -> Fit:
+) -> PolynomialFit:
     """Cut a series, which is within `remainder` of the function, down to a degree.
 
     The remainder is blamed on the axes `rough`.
@@ -79,19 +79,19 @@ def truncate(
 
 def prune(
     series: Terms, error: arb, blame: dict[int, float], goal: Fraction, *, proved: bool
-) -> Fit:
+) -> PolynomialFit:
     """Drop the smallest terms while the goal allows: each costs weights."""
     kept, allowed = dict(series), ball(goal)
     if not error <= allowed:  # The fit fails anyway; keep the terms that a better one would need.
         threshold = allowed / (len(series) + 1)
         kept = {m: c for m, c in series.items() if not abs(c) < threshold}
-        return Fit(from_chebyshev(kept), error, blame)
+        return PolynomialFit(from_chebyshev(kept), error, blame)
     for size, monomial in sorted((c.abs_upper(), m) for m, c in series.items() if m):
         if not error + size <= allowed:
             break
         error = (error + size).upper()
         del kept[monomial]
-    return Fit(from_chebyshev(kept), error, blame, proved)
+    return PolynomialFit(from_chebyshev(kept), error, blame, proved)
 
 
 def blame_of(tail: Terms, error: arb) -> dict[int, float]:

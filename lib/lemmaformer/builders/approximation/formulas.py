@@ -7,7 +7,7 @@ from math import comb
 
 from flint import arb, ctx
 
-from lemmaformer.builders.approximation.fits import Fit, truncate
+from lemmaformer.builders.approximation.fits import PolynomialFit, truncate
 from lemmaformer.builders.approximation.samples import sampled_fit
 from lemmaformer.checker.bounds import modulus, taylor, value_range
 from lemmaformer.checker.bounds.distance import model_order, precision, subdivide
@@ -34,7 +34,7 @@ _MAX_ZOOMS = 60
 _MAX_ZOOMED_VARIABLES = 16
 
 
-class Formula:
+class FormulaTarget:
     """An expression that has no pole on the unit cube, as a `Target`."""
 
     def __init__(self, f: Expression) -> None:
@@ -67,11 +67,11 @@ class Formula:
     def bits(self, goal: Fraction) -> int:
         return precision(self.f, bits_of(max(-self.low, self.high)), goal)
 
-    def propose(self, box: Box, degree: int, goal: Fraction) -> Fit:
+    def propose(self, box: Box, degree: int, goal: Fraction) -> PolynomialFit:
         try:
             models = step_models(self.f, box, model_order(self.f, degree))
         except NoBound as error:
-            return Fit({}, arb.pos_inf(), dict.fromkeys(error.step.variables, 1.0))
+            return PolynomialFit({}, arb.pos_inf(), dict.fromkeys(error.step.variables, 1.0))
         whole = models[-1]
         rough = tuple(whole.rough) or self.variables
         fit = truncate(to_chebyshev(whole.terms), whole.remainder, rough, degree, goal)
@@ -85,7 +85,7 @@ class Formula:
                 fit = replace(fit, blame=sampled.blame)
         return replace(fit, effort=effort)
 
-    def propose_taylor(self, box: Box, degree: int, goal: Fraction) -> Fit:
+    def propose_taylor(self, box: Box, degree: int, goal: Fraction) -> PolynomialFit:
         corner = [low for low, _ in box]
         bits = max(64, self.bits(goal) - 64)
         terms = {pack(e): ball(c) for e, c in taylor(self.f, corner, degree, bits=bits).items()}
@@ -94,10 +94,12 @@ class Formula:
             terms = substitute(terms, axis, half, half)
         found = subdivide(self.f, terms, box, degree, goal, splits=0)
         if found.upper is not None and found.upper <= goal:
-            return Fit(terms, ball(found.upper).upper(), {}, proved=True)
-        return Fit(terms, ball(found.lower * Fraction(21, 20)), {}, effort=len(terms) ** 2)
+            return PolynomialFit(terms, ball(found.upper).upper(), {}, proved=True)
+        return PolynomialFit(
+            terms, ball(found.lower * Fraction(21, 20)), {}, effort=len(terms) ** 2
+        )
 
-    def prove(self, box: Box, fit: Fit, goal: Fraction) -> Fit:
+    def prove(self, box: Box, fit: PolynomialFit, goal: Fraction) -> PolynomialFit:
         degree = max(map(degree_of, fit.terms), default=0)
         splits = min(_MAX_SPLITS, _PROOF_EFFORT // (fit.effort + 1))
         found = subdivide(self.f, fit.terms, box, degree, goal, splits)

@@ -11,7 +11,7 @@ from fractions import Fraction
 from itertools import pairwise
 from math import ceil
 
-from lemmaformer.builders.approximation.cells import Outcome
+from lemmaformer.builders.approximation.cells import CellFits
 from lemmaformer.constructions.compact.grids import Resolution
 from lemmaformer.network.boxes import Box, Point
 
@@ -44,7 +44,9 @@ class Even:
             widths = [Fraction(shortened, K) if K else Fraction(1) for K in self.counts]
             yield [tuple(map(_around, point, widths))]
 
-    def refined(self, failures: Sequence[Outcome], degree: int, variables: Sequence[int]) -> "Even":
+    def refined(
+        self, failures: Sequence[CellFits], degree: int, variables: Sequence[int]
+    ) -> "Even":
         (failure,) = failures
         counts, axes = list(self.counts), _blamed(failure, variables)
         factor = _growth(failure, degree, max(counts[i] for i in axes))
@@ -60,7 +62,7 @@ class Even:
 
 
 @dataclass(frozen=True)
-class Square:
+class Uniform:
     """The paper's grid: K equal intervals on every axis."""
 
     K: int
@@ -76,13 +78,13 @@ class Square:
             yield [tuple((Fraction(k, self.K), Fraction(k + 1, self.K)) for k in corner)]
 
     def refined(
-        self, failures: Sequence[Outcome], degree: int, variables: Sequence[int]
-    ) -> "Square":
+        self, failures: Sequence[CellFits], degree: int, variables: Sequence[int]
+    ) -> "Uniform":
         K = max(self.K + 1, int(self.K * _growth(failures[0], degree, self.K)))
-        return Square(K, self.dimension)
+        return Uniform(K, self.dimension)
 
-    def scaled(self, factor: Fraction, axes: Collection[int]) -> "Square":
-        return Square(ceil(self.K * factor), self.dimension)
+    def scaled(self, factor: Fraction, axes: Collection[int]) -> "Uniform":
+        return Uniform(ceil(self.K * factor), self.dimension)
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,7 @@ class Graded:
                 yield [(*cell[:i], side, *cell[i + 1 :]) for side in pairwise(axis)]
 
     def refined(
-        self, failures: Sequence[Outcome], degree: int, variables: Sequence[int]
+        self, failures: Sequence[CellFits], degree: int, variables: Sequence[int]
     ) -> "Graded":
         """Halve the interval that holds most of each failed cell, on the axes to blame."""
         knots = [set(axis) for axis in self.knots]
@@ -122,7 +124,7 @@ class Graded:
         return tuple((axis[k - 1], axis[k]) for axis, k in zip(self.knots, places, strict=True))
 
 
-Mesh = Even | Square | Graded
+Mesh = Even | Uniform | Graded
 
 
 def intervals_of(mesh: Mesh) -> list[int]:
@@ -135,7 +137,7 @@ def _around(x: Fraction, width: Fraction) -> tuple[Fraction, Fraction]:
     return low, low + width
 
 
-def _blamed(failure: Outcome, variables: Sequence[int]) -> list[int]:
+def _blamed(failure: CellFits, variables: Sequence[int]) -> list[int]:
     """The axes that cause most of the error, the worst first."""
     blame = failure.fits[failure.worst].blame
     shares = {i: round(blame.get(i, 0), 6) for i in variables}
@@ -144,7 +146,7 @@ def _blamed(failure: Outcome, variables: Sequence[int]) -> list[int]:
     return sorted(axes, key=lambda i: (-shares[i], failure.box[i][0] - failure.box[i][1]))
 
 
-def _growth(failure: Outcome, degree: int, count: int) -> Fraction:
+def _growth(failure: CellFits, degree: int, count: int) -> Fraction:
     """A factor for the number of intervals. Errors fall no faster than count^-(degree + 1).
 
     That holds only for small cells, so a coarse mesh grows cautiously.

@@ -1,7 +1,6 @@
 """The public `approximate`: checking a request, and recording what was proved."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from math import ceil, prod
@@ -9,8 +8,7 @@ from typing import Any, Literal
 
 from lemmaformer.builders.approximation.builders import Built, Request, build_compact, build_paper
 from lemmaformer.builders.approximation.callables import entries_of
-from lemmaformer.builders.approximation.floor import compact_floor
-from lemmaformer.builders.approximation.formulas import Formula
+from lemmaformer.builders.approximation.formulas import FormulaTarget
 from lemmaformer.builders.approximation.placement import first_row, on_box
 from lemmaformer.builders.approximation.search import DEGREES
 from lemmaformer.builders.approximation.smoothness import require_smoothness
@@ -19,7 +17,9 @@ from lemmaformer.checker.bounds import require_defined
 from lemmaformer.checker.bounds.definedness import proviso
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.tokens import at_token, entries
+from lemmaformer.checker.bounds.tokens import entries
+from lemmaformer.checker.certify.attempts import Attempts
+from lemmaformer.checker.certify.question import Question
 from lemmaformer.checker.language.parser import is_code, parse, parse_targets
 from lemmaformer.checker.language.variables import read_domain
 from lemmaformer.errors import InputError, LimitError
@@ -32,6 +32,9 @@ MAX_ENTRIES = 256
 MAX_SMOOTHNESS = DEGREES[-1] + 1
 MAX_NORM = 100
 MAX_EPS_DIGITS = 1_000
+MAX_CHECKED = 500_000
+"""Nonzero weights. A larger network takes minutes to check, which is left to `certify`."""
+UNCHECKED = "by construction, not checked from the weights"
 
 
 def approximate(
@@ -57,7 +60,7 @@ def approximate(
     or fill `shape` token by token. Without them the variables are x11, x12, ..., each in `domain`,
     by default (0, 1). The network takes the raw values.
 
-    `construction` is by default the smaller of `"formula"` and `"compact"`. A `smoothness` γ means
+    `construction` is by default `"formula"`, or else `"compact"`. A `smoothness` γ means
     `"compact"`, and fixes the degree of its polynomials at ⌈γ⌉ - 1. `norm` is "inf" or a number
     t >= 1. `progress(done, total)` is called as cells are proved.
 
@@ -66,6 +69,7 @@ def approximate(
 
     The result's `meta["approximation"]` holds the `"guarantee"` in words, and the error budget.
     If it lists `"conditions"`, the bound holds where they do, which is where the target is defined.
+    Its `"checked"` says whether the checker proved the bound from the finished weights.
 
     >>> from lemmaformer import predict
     >>> network = approximate("m * v^2 / 2", variables={"m": (1, 5), "v": (-3, 3)}, eps="1e-4")
@@ -99,16 +103,23 @@ def approximate(
         if construction == "formula":
             built = _compiled(expressions, accuracy)
         elif construction is None and gamma is None:
-            built = _smaller(expressions, request)
+            built = _compiled_if_possible(expressions, request)
         else:
             built = _on_grid(expressions, request, construction, gamma)
 
     scope = "at every point of" if t is None else f"in the L^{exact_text(t)} norm on"
     scope += f" {box}" + ("" if t is None or box.is_cube else ", with its volume taken as 1")
+    checked = built.choices["construction"] == "formula" or (
+        bool(expressions)
+        and (t is None or construction != "paper")
+        and _confirmed(built.network, expressions, accuracy)
+    )
+    scope += proviso(conditions) + ("" if checked else f", {UNCHECKED}")
     record = {
         **built.choices,
         "budget": {name: exact_text(bound) for name, bound in built.budget.items()},
-        "guarantee": f"within {short_text(accuracy, 15)} {scope}{proviso(conditions)}",
+        "guarantee": f"within {short_text(accuracy, 15)} {scope}",
+        "checked": checked,
         "conditions": conditions,
     }
     claim = ClaimedError(
@@ -126,6 +137,21 @@ def approximate(
     )
 
 
+def _confirmed(network: Transformer, expressions: Sequence[Expression], eps: Fraction) -> bool:
+    """Whether the checker proves the bound from the weights of a network on a grid."""
+    if measure(network).nonzero_parameters > MAX_CHECKED:
+        return False
+    question = Question(network, tuple(expressions), expressions[0].domain, (), "")
+    attempts = Attempts(question, jobs=1, scheduler=None, progress=None, timeout=0)
+    attempts.decide(eps)
+    if attempts.miss:
+        raise RuntimeError(
+            f"the built weights err by {short_text(attempts.least)}, which is more than eps. "
+            "This is a fault in lemmaformer; please report it with the formula."
+        )
+    return attempts.bound is not None and attempts.bound <= eps
+
+
 def _compiled(expressions: Sequence[Expression], eps: Fraction) -> Built:
     compiled = compile_formula(expressions, eps)
     gridless = dict.fromkeys(["degree", "intervals", "graded", "copies", "delta"])
@@ -133,24 +159,11 @@ def _compiled(expressions: Sequence[Expression], eps: Fraction) -> Built:
     return Built(compiled.network, choices, compiled.budget)
 
 
-def _smaller(expressions: Sequence[Expression], request: Request) -> Built:
-    """The compiled formula, unless a compact network is smaller. Its size limits that search."""
+def _compiled_if_possible(expressions: Sequence[Expression], request: Request) -> Built:
     try:
-        compiled = _compiled(expressions, request.eps)
+        return _compiled(expressions, request.eps)
     except LimitError:
         return _on_grid(expressions, request, "compact", None)
-    size = measure(compiled.network).nonzero_parameters
-    with suppress(InputError):
-        _require_few_entries(request.shape)
-        # The first floor needs no sample, and spares writing out a formula in many tokens.
-        for seen in (), expressions[:1]:
-            plain = [at_token(f, 0).on_cube() for f in seen]
-            if compact_floor(request.shape, plain, request.eps) >= size:
-                return compiled
-        compact = _on_grid(expressions, replace(request, rival=size), "compact", None)
-        if measure(compact.network).nonzero_parameters < size:
-            return compact
-    return compiled
 
 
 def _on_grid(
@@ -165,7 +178,7 @@ def _on_grid(
     # A grid's table has one polynomial, or one for each entry of the input.
     spare = d * n - len(plain) if len(plain) > 1 else 0
     plain += [parse("0", domain).on_cube()] * spare
-    formulas = {f: Formula(f) for f in dict.fromkeys(plain)}
+    formulas = {f: FormulaTarget(f) for f in dict.fromkeys(plain)}
     if smoothness is not None:
         for f, formula in formulas.items():
             require_smoothness(f, smoothness)

@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb
 from numpy.polynomial.chebyshev import chebvander
 
-from lemmaformer.builders.approximation.fits import Fit, prune
+from lemmaformer.builders.approximation.fits import PolynomialFit, prune
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.polynomials import linear
 from lemmaformer.checker.bounds.sampling import in_balls
@@ -25,7 +25,7 @@ _REWEIGHTINGS = 12
 _MARGIN = 1.3
 
 
-def sampled_fit(f: Expression, box: Box, degree: int, goal: Fraction) -> Fit | None:
+def sampled_fit(f: Expression, box: Box, degree: int, goal: Fraction) -> PolynomialFit | None:
     """Fit f at a grid of Chebyshev points, or return None if the grid would be too large."""
     fine = min(8 * degree + 33, int(_MAX_NODES ** (1 / len(f.variables))) - 1 | 1)
     coarse = max(7, degree + 3 | 1)
@@ -38,7 +38,7 @@ def sampled_fit(f: Expression, box: Box, degree: int, goal: Fraction) -> Fit | N
     return _fit(f, box, degree, goal, fine)
 
 
-def _fit(f: Expression, box: Box, degree: int, goal: Fraction, count: int) -> Fit | None:
+def _fit(f: Expression, box: Box, degree: int, goal: Fraction, count: int) -> PolynomialFit | None:
     axes = f.variables
     nodes = np.cos(np.pi * np.arange(count) / (count - 1))
     exact = _sample(f, box, nodes)

@@ -1,12 +1,11 @@
 """The search for the degree and the mesh that give the smallest network.
 
-Each degree, from the lowest up, enters as a candidate with the cube uncut. The candidate that is
-smallest so far always goes next: it is tried on a few cells, and refined where they fail. If an
-even mesh fails in few places only, a graded one of its degree joins the race. A candidate that
-passes its trials is proved cell by cell. A cell that fails refines it and becomes a trial for all,
-and the first candidate with every cell proved wins. Higher degrees stop entering once a few in a
-row have gained nothing, unless the error on the uncut cube falls fast enough for one polynomial
-to do. The search counts multiplications, never time, so every machine finds the same network.
+Every degree that can be afforded enters with the cube uncut, and the smallest candidate is always
+refined next, until one is proved on every cell.
+
+A candidate is tried on a few cells before all are proved. If an even mesh fails in few places only,
+a graded one of its degree enters too. Effort is counted in multiplications, never in time, so every
+machine finds the same network.
 """
 
 import random
@@ -14,13 +13,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain
-from math import ceil, inf, log, log2
+from math import log2
 from statistics import median
 
 from flint import arb
 
-from lemmaformer.builders.approximation.cells import Fitter, Outcome
-from lemmaformer.builders.approximation.meshes import Even, Graded, Mesh, Square, intervals_of
+from lemmaformer.builders.approximation.cells import CellFits, CellFitter
+from lemmaformer.builders.approximation.meshes import Even, Graded, Mesh, Uniform, intervals_of
 from lemmaformer.builders.approximation.trials import Trials
 from lemmaformer.checker.bounds.intervals import ZERO
 from lemmaformer.constructions.polynomials import Grid
@@ -28,10 +27,6 @@ from lemmaformer.network.boxes import Box, cube
 
 DEGREES = (*range(13), 14, 16, 20, 24, 32)
 """Past 12, one more degree changes little, and each costs more to try."""
-PATIENCE = 3
-"""Degrees in a row without gain. An even or an odd function gains at every other one only."""
-OPTIMISM = 1.5
-"""An analytic function's error falls ever faster with the degree, so forecasts are too gloomy."""
 SURPRISE = 2
 """A cell that misses its goal by more than this factor is a hard place, and not a near miss."""
 LOCAL = 100
@@ -45,10 +40,9 @@ SLOWEST_RATE = 0.1
 FIT_EFFORT = 150_000
 """For one cell of a mesh, which has many."""
 UNCUT_EFFORT = 4_000_000
-"""For the uncut cube, which is fitted once."""
+"""For the uncut cube, which is fitted once, as long as two more degrees halve its error."""
 SEARCH_EFFORT = 500_000
-"""After it, a near tie no longer displaces the candidate whose cells are partly proved. After twice
-as much with no candidate within the limit, a quick refusal is worth more than higher degrees."""
+"""After it, a near tie no longer displaces the candidate whose cells are partly proved."""
 SIZING_EFFORT = 10
 """For each monomial, of estimating a network's size."""
 
@@ -79,19 +73,14 @@ class TooLarge(Exception):
 
 
 @dataclass
-class Search:
-    """`size` estimates a candidate's nonzero weights, and `grids` lays out its cells.
+class MeshSearch:
+    """`size` estimates a candidate's nonzero weights, and `grids` lays out its cells."""
 
-    A `hurried` search only asks whether a network within the limit is in sight. It does not find
-    out by how much the others miss.
-    """
-
-    fitter: Fitter
+    fitter: CellFitter
     size: Callable[[Candidate], int]
     grids: Callable[[Mesh], Sequence[Grid]]
     limit: int
     progress: Callable[[int, int], None]
-    hurried: bool = False
 
     def __post_init__(self) -> None:
         self.candidates: list[Candidate] = []
@@ -113,29 +102,23 @@ class Search:
                 return best
 
     def _enter(self, start: Mesh, degrees: Sequence[int]) -> Iterator[None]:
-        """Add candidates of rising degree while that may pay. Pause at one that needs no cuts."""
-        record, stale, uncut = None, 0, list[Candidate]()
+        """Add the degrees that can be afforded, and pause at one that needs no cuts."""
+        uncut: list[Candidate] = []
         for degree in degrees:
-            candidate, before = Candidate(degree, start), self.fitter.effort
-            failures = self._failed_trials(candidate)
-            if record is not None and candidate.size > min(record, self.limit):
+            candidate = Candidate(degree, start)
+            passes = not self._failed_trials(candidate)
+            if uncut and candidate.size > self.limit:
                 return
-            self.candidates.append(candidate)
-            if not failures:
-                yield
-                record, stale = None, 0
-                continue
+            if passes or not uncut or candidate.effort <= FIT_EFFORT:
+                self.candidates.append(candidate)
             uncut.append(replace(candidate))
-            if degree < 2 or len(uncut) < 2:  # Constants and planes are slow to settle.
-                continue
-            size = self._best().size
-            record, stale = size, 0 if record is None or size < record else stale + 1
-            growth = (uncut[-1].effort / uncut[-2].effort) ** (1 / (degree - uncut[-2].degree))
-            foreseen = self.fitter.effort + (self.fitter.effort - before) * growth
-            hopeless = size > self.limit and (self.hurried or foreseen > 2 * SEARCH_EFFORT)
-            tired = stale >= PATIENCE or hopeless or uncut[-1].effort * growth > FIT_EFFORT
-            if tired and not _one_polynomial_may_do(uncut, growth, degrees[-1], self.limit):
-                return
+            if passes:
+                yield
+            elif len(uncut) > 2:
+                earlier, last, now = uncut[-3:]
+                affordable = UNCUT_EFFORT if 2 * now.excess < earlier.excess else FIT_EFFORT
+                if now.effort**2 / last.effort > affordable:
+                    return
 
     def _best(self) -> Candidate:
         """The smallest candidate that passes the trials, or the smallest of those too large."""
@@ -155,8 +138,6 @@ class Search:
         """Refine until the trials pass, or another candidate is smaller."""
         while failures := self._failed_trials(candidate):
             mesh, too_large = candidate.mesh, candidate.size > self.limit
-            if too_large and self.hurried:
-                break
             if not isinstance(mesh, Graded):
                 self._offer_graded(candidate, last_resort=too_large)
                 if too_large:
@@ -170,7 +151,7 @@ class Search:
             candidate.mesh = mesh.refined(failures, candidate.degree, self.fitter.variables)
         candidate.settled = True
 
-    def _extrapolate(self, candidate: Candidate, mesh: Even | Square, failure: Outcome) -> None:
+    def _extrapolate(self, candidate: Candidate, mesh: Even | Uniform, failure: CellFits) -> None:
         """Size a candidate that is too large anyway, from what halving its cells gains."""
         axes = list(failure.fits[failure.worst].blame) or self.fitter.variables
         candidate.mesh = finer = mesh.scaled(Fraction(2), axes)
@@ -194,7 +175,7 @@ class Search:
                 uncut = Graded(tuple(cube(self.fitter.dimension)))
                 self.candidates.append(Candidate(candidate.degree, uncut))
 
-    def _failed_trials(self, candidate: Candidate) -> list[Outcome]:
+    def _failed_trials(self, candidate: Candidate) -> list[CellFits]:
         cells = candidate.mesh.trials(self.trials.points, self.trials.hard)
         return self._try(candidate, cells, prove=False)
 
@@ -211,7 +192,7 @@ class Search:
 
     def _try(
         self, candidate: Candidate, batches: Iterable[list[Box]], *, prove: bool
-    ) -> list[Outcome]:
+    ) -> list[CellFits]:
         """Fit cells until a batch has failures, and size the candidate by the polynomials seen."""
         failures, largest = [], dict[int, arb]()
         for batch in batches:
@@ -228,7 +209,7 @@ class Search:
         self.fitter.effort += SIZING_EFFORT * len(largest)
         return failures
 
-    def _learn(self, candidate: Candidate, failure: Outcome) -> None:
+    def _learn(self, candidate: Candidate, failure: CellFits) -> None:
         """Refine a candidate whose proof failed on a cell. A hard place becomes a trial for all."""
         candidate.mesh = candidate.mesh.refined([failure], candidate.degree, self.fitter.variables)
         candidate.settled = False
@@ -239,22 +220,3 @@ class Search:
                 other.settled &= other.size > self.limit
         if self.trials.scattered:
             self.candidates = [c for c in self.candidates if not isinstance(c.mesh, Graded)]
-
-
-def _one_polynomial_may_do(
-    uncut: Sequence[Candidate], growth: float, last: int, limit: int
-) -> bool:
-    """Whether the uncut cube, at the rate at which its error falls, passes at a degree in reach.
-
-    Each degree multiplies the effort by `growth`, and the size grows like a power of the degree.
-    """
-    earlier, now = uncut[-1 - PATIENCE :][0], uncut[-1]
-    fall = log(earlier.excess / now.excess) / (now.degree - earlier.degree)
-    reach = float(last - now.degree)
-    if growth > 1:
-        reach = min(reach, log(UNCUT_EFFORT / now.effort) // log(growth))
-    needed = ceil(log(now.excess) / (OPTIMISM * fall)) if fall > 0 else inf
-    power = (log(now.size) - log(earlier.size)) / log((now.degree + 1) / (earlier.degree + 1))
-    return needed <= reach and power * log(1 + needed / (now.degree + 1)) <= log(limit) - log(
-        now.size
-    )

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from fractions import Fraction
 
-from lemmaformer.builders.approximation.cells import Fitter, Outcome
+from lemmaformer.builders.approximation.cells import CellFits, CellFitter
 from lemmaformer.network.boxes import Point, cube
 
 ORDINARY = 3
@@ -24,7 +24,7 @@ class Trials:
     `scattered` says that the hard points lie at a slant to the axes, so that grading is in vain.
     """
 
-    def __init__(self, fitter: Fitter) -> None:
+    def __init__(self, fitter: CellFitter) -> None:
         def point(coordinate: Callable[[], Fraction]) -> Point:
             axes = range(fitter.dimension)
             return tuple(coordinate() if i in fitter.variables else Fraction(1) for i in axes)
@@ -42,7 +42,7 @@ class Trials:
         for target in self.examined:
             self._note(target.hardest_point(cube(fitter.dimension)))
 
-    def add(self, failure: Outcome, graded: bool) -> bool:
+    def add(self, failure: CellFits, graded: bool) -> bool:
         """Add the hardest point of a cell that has failed, and say whether it is new."""
         self.surprises += graded and len(self.fitter.variables) > 1
         self.scattered |= self.surprises >= MAX_SURPRISES
