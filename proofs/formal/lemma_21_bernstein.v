@@ -3,11 +3,39 @@
     The law of one draw is an [expectation] of Law.v, as every probability measure is. The proof
     is Chernoff's bound, with exp y <= 1 + y + y^2 / (2 (1 - a/3)) for y <= a < 3. *)
 
-From Coq Require Import Reals List Lra Lia Psatz.
+From Coq Require Import Reals List Lra Lia Psatz FunctionalExtensionality.
 From Coquelicot Require Import Coquelicot.
 From Lemmaformer Require Import Law RealFacts Expectations.
 Import ListNotations.
 Open Scope R_scope.
+
+(** The expectation of h (Z t_1 + ... + Z t_m), over m independent draws t_i from E. *)
+Fixpoint over_draws {T : Type} (E : expectation T) (Z : T -> R) (m : nat) (h : R -> R) : R :=
+  match m with
+  | O => h 0
+  | S k => upper E (fun t => over_draws E Z k (fun rest => h (Z t + rest)))
+  end.
+
+(** The chance that the average of Z over m independent draws has the property A. *)
+Definition average_chance {T : Type} (E : expectation T) (Z : T -> R) (m : nat) (A : R -> Prop) :
+    R :=
+  over_draws E Z m (fun sum => indicator (A (sum / INR m))).
+
+(** Z has the mean 0 and the given variance, and is at most c in size. *)
+Definition centred {T : Type} (E : expectation T) (Z : T -> R) (variance c : R) : Prop :=
+  upper E Z = 0 /\ lower E Z = 0 /\ upper E (fun t => Z t ^ 2) = variance /\
+  forall t, Rabs (Z t) <= c.
+
+(** Each tail of the average is at most beta, and the two together at most 2 beta. *)
+Definition lemma_21 : Prop :=
+  forall (T : Type) (E : expectation T) Z variance c m u,
+  centred E Z variance c -> 0 < c -> (1 <= m)%nat -> 0 < u ->
+  let beta := exp (- (INR m * u ^ 2 / (2 * variance + 2 * c * u / 3))) in
+  average_chance E Z m (fun average => u <= average) <= beta /\
+  average_chance E Z m (fun average => average <= - u) <= beta /\
+  average_chance E Z m (fun average => u <= Rabs average) <= 2 * beta.
+
+(** * Draws as samples without noise *)
 
 (** The law of a value that is known in advance. *)
 Definition surely {T : Type} (t : T) : expectation T.
@@ -20,24 +48,16 @@ Proof.
   replace (0 ^ 2 * t ^ 2 / 2) with (t * 0) by field. apply Rmin_r.
 Defined.
 
-(** The chance that the average of Z over m independent draws has the property A. *)
-Definition average_chance {T : Type} (E : expectation T) (Z : T -> R) (m : nat) (A : R -> Prop) :
-  R :=
-  probability (noiseless E) Z m (fun data => A (total snd data / INR m)).
-
-(** Z has the mean 0 and the given variance, and is at most c in size. *)
-Definition centred {T : Type} (E : expectation T) (Z : T -> R) (variance c : R) : Prop :=
-  upper E Z = 0 /\ lower E Z = 0 /\ upper E (fun t => Z t ^ 2) = variance /\ forall t,
-  Rabs (Z t) <= c.
-
-(** Each tail of the average is at most beta, and the two together at most 2 beta. *)
-Definition lemma_21 : Prop :=
-  forall (T : Type) (E : expectation T) Z variance c m u,
-  centred E Z variance c -> 0 < c -> (1 <= m)%nat -> 0 < u ->
-  let beta := exp (- (INR m * u ^ 2 / (2 * variance + 2 * c * u / 3))) in
-  average_chance E Z m (fun average => u <= average) <= beta /\
-  average_chance E Z m (fun average => average <= - u) <= beta /\
-  average_chance E Z m (fun average => u <= Rabs average) <= 2 * beta.
+Lemma average_chance_as_probability {T : Type} (E : expectation T) Z m A :
+  average_chance E Z m A = probability (noiseless E) Z m (fun data => A (total snd data / INR m)).
+Proof.
+  assert (Same : forall k h, over_draws E Z k h
+                   = over_samples (noiseless E) Z k (fun data => h (total snd data))).
+  { induction k as [| k IH]; intros h; [reflexivity |].
+    cbn [over_draws over_samples design noise noiseless upper surely total snd].
+    f_equal. apply functional_extensionality. intros t. now rewrite IH, Rplus_0_r. }
+  apply Same.
+Qed.
 
 (** * A parabola above the exponential *)
 
@@ -163,6 +183,7 @@ Section Tail.
   Proof.
     intros Hm%INR_ge_1 Tail. assert (0 < c * u) by nra.
     assert (Ht : 0 < t) by (apply Rdiv_lt_0_compat; lra).
+    rewrite average_chance_as_probability.
     eapply Rle_trans; [| apply (chernoff (noiseless E) Z score m _ score_moment)].
     apply probability_mono. intros data <- Large%Tail.
     assert (Total : total score data = t * (sign * total snd data) - INR (length data) * t * u / 2).
@@ -184,5 +205,6 @@ Proof.
     by (apply (one_tail E Z variance c u (-1)); auto; intros; lra).
   repeat split; trivial. replace (2 * beta) with (beta + beta) by ring.
   eapply Rle_trans; [| exact (Rplus_le_compat _ _ _ _ Above Below)].
+  rewrite !average_chance_as_probability.
   apply probability_or. intros data _. unfold Rabs. destruct Rcase_abs; lra.
 Qed.
