@@ -2,49 +2,16 @@
 
     Theorems.v states this with a count of the nonzero weights. The witness, that of
     approximation/Witness.v, keeps the count with its zeros included. The compact network of the
-    notebook is another one, and does not. *)
+    notebook is another one, and does not.
+
+    Stated in statements/extensions/CompactVariants.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
 From Lemmaformer Require Import Model Theorems Sums RealFacts Blocks.
 From Lemmaformer Require Import SizeFacts LastBlock Witness WitnessSizes.
+From Lemmaformer Require Export Counts.
 Import ListNotations.
 Open Scope R_scope.
-
-(** [one_attention_layer], with every weight counted, and with the sizes that do not grow. *)
-Definition one_attention_layer_dense : Prop :=
-  forall (d n s : nat) (lambda M : R),
-  (1 <= d)%nat -> (1 <= n)%nat -> 0 < lambda <= 1 -> 0 <= M ->
-  let gamma := INR s + lambda in
-  exists c, 0 < c /\
-  forall eps f, 0 < eps < 1 -> holder_ball d n s lambda M f ->
-  exists T, well_formed d n T /\
-    uniform_error_le d n T f eps /\
-    one_uniform_head T /\
-    count (weights T) <= c * power (1 / eps) (INR (d * n) / gamma) /\
-    INR (total_depth T) <= c * (1 + ln (1 / eps)) /\
-    bounded_by (weights T) (c * power (1 / eps) (1 / gamma)) /\
-    attention_sizes T = [(1, d * n)]%nat /\
-    dimension_vector T = [d; d + n + 1; S (2 * (d * n)); d]%nat.
-
-(** The depth need not grow either. *)
-Definition constant_depth_approximation : Prop :=
-  forall (d n s : nat) (lambda M : R),
-  (1 <= d)%nat -> (1 <= n)%nat -> 0 < lambda <= 1 -> 0 <= M ->
-  let gamma := INR s + lambda in
-  exists c, 0 < c /\
-  forall eps f, 0 < eps < 1 -> holder_ball d n s lambda M f ->
-  exists T, well_formed d n T /\ uniform_error_le d n T f eps /\ one_uniform_head T /\
-    count (weights T) <= c * power (1 / eps) (INR (d * n) / gamma) /\
-    INR (total_depth T) <= c /\
-    bounded_by (weights T) (c * power (1 / eps) (1 / gamma)) /\
-    attention_sizes T = [(1, d * n)]%nat /\
-    dimension_vector T = [d; d + n + 1; S (2 * (d * n)); d]%nat.
-
-Lemma count_nonzero_le_count l : count_nonzero l <= count l.
-Proof.
-  unfold count. rewrite <- (Rmult_1_r (INR _)), <- Sum_over_const.
-  apply Sum_over_le. intros w _. destruct Req_EM_T; lra.
-Qed.
 
 Theorem constant_depth_approximation_holds : constant_depth_approximation.
 Proof.

@@ -2,51 +2,17 @@
 
     There are two repairs. The constant is chained from the repaired Lemmas 28 to 30, in place
     of the paper's formula (3). And each weight takes 1 + B L / radius values, in place of
-    2 B L / radius, which can be below 1. *)
+    2 B L / radius, which can be below 1.
+
+    Stated in statements/minimax/Lemma04.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
 From Lemmaformer Require Import Model Rate RealFacts Norms.
 From Lemmaformer Require Import MatrixPairs Counting Architectures Chaining Envelope.
+From Lemmaformer Require Export lemma_04_constant.
+From Lemmaformer Require Export Lemma04.
 Import ListNotations.
 Open Scope R_scope.
-
-(** Moving each weight by at most [gap] moves the output by at most the constant times [gap]. *)
-Definition lemma_4_constant : Prop :=
-  forall a b n T T' B_EB B_FF B_SA gap X,
-  leads a b n T -> leads a b n T' -> architecture T' = architecture T ->
-  1 <= B_EB -> 1 <= B_FF -> 1 <= B_SA -> 0 <= gap ->
-  alike B_EB gap (weights_EB T) (weights_EB T') ->
-  alike B_FF gap (weights_FF T) (weights_FF T') ->
-  alike B_SA gap (weights_SA T) (weights_SA T') -> in_cube a n X ->
-  frobenius b n (difference (run T' X) (run T X)) <= chained_constant B_EB B_FF B_SA T * gap.
-
-(** With K attention layers, the constant is at most Gamma to the power (2K + 4)^2. *)
-Definition lemma_4_logarithm : Prop :=
-  forall a b n T (L : nat) d W H S B_EB B_FF B_SA,
-  1 <= d -> 1 <= W -> 1 <= H -> 1 <= S -> 1 <= B_EB -> 1 <= B_FF -> 1 <= B_SA ->
-  leads a b n T -> sizes_le d (INR L) W H S T ->
-  chained_constant B_EB B_FF B_SA T
-  <= envelope_base n L d W H S B_EB B_FF B_SA ^ ((2 * length (stages T) + 4) ^ 2).
-
-(** The first output entry of each network of T's architecture that keeps to the three bounds. *)
-Definition architecture_class (a b n : nat) (T : transformer) (B_EB B_FF B_SA : R)
-    (f : cube a n -> R) : Prop :=
-  exists T', leads a b n T' /\ architecture T' = architecture T /\
-    bounded_by (weights_EB T') B_EB /\ bounded_by (weights_FF T') B_FF /\
-    bounded_by (weights_SA T') B_SA /\ forall x, f x = run T' (proj1_sig x) O O.
-
-(** That class has a cover with at most 1 + B L / radius centres for each weight. *)
-Definition lemma_4_cover : Prop :=
-  forall a b n T B_EB B_FF B_SA radius, (1 <= b)%nat -> (1 <= n)%nat -> leads a b n T ->
-  1 <= B_EB -> 1 <= B_FF -> 1 <= B_SA -> 0 < radius ->
-  let values B := 1 + B * chained_constant B_EB B_FF B_SA T / radius in
-  exists centres, covers centres radius (architecture_class a b n T B_EB B_FF B_SA) /\
-    INR (length centres) <= values B_EB ^ length (weights_EB T)
-                            * values B_FF ^ length (weights_FF T)
-                            * values B_SA ^ length (weights_SA T).
-
-Theorem lemma_4_constant_holds : lemma_4_constant.
-Proof. intros a b n T T' B_EB B_FF B_SA gap X. intros. now apply (network_tracks a b n). Qed.
 
 Theorem lemma_4_logarithm_holds : lemma_4_logarithm.
 Proof.

@@ -2,116 +2,17 @@
 
     This file follows the paper, with one network for each of the two cases: Lemma 14 numbers the
     tokens, and Lemma 15 looks their labels up. memorization/OneNetwork.v has a single network
-    for both cases. *)
+    for both cases.
+
+    Stated in statements/minimax/Lemma07.v. *)
 
 From Coq Require Import Reals List Permutation Lra Lia Psatz.
 From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Tables Dot.
 From Lemmaformer Require Import Sequences Stages Rounds Tallies LabelLookup Encoding.
 From Lemmaformer Require Import lemma_18_soft_maximum lemma_19_token_ids lemma_14_contextual_map.
+From Lemmaformer Require Export PrintedRange.
 Import ListNotations.
 Open Scope R_scope.
-
-(** N >= 2 different, tokenwise (r, φ)-separated sequences with r > φ, and labels in [-By, By]. *)
-Definition memorizable (d n N : nat) (r phi By : R) (X : nat -> mat) (Y : nat -> vec) : Prop :=
-  (1 <= d)%nat /\ (1 <= n)%nat /\ (2 <= N)%nat /\ 0 < phi < r /\
-  separated d n N r phi X /\ distinct d n N X /\ mat_le N n Y By.
-
-(** Equal tokens of sequences that are equal up to order have equal labels. *)
-Definition consistent (d n N : nat) (X : nat -> mat) (Y : nat -> vec) : Prop :=
-  forall i j k l, (i < N)%nat -> (j < N)%nat -> (k < n)%nat -> (l < n)%nat ->
-    same_context d n (X i) k (X j) l -> Y i k = Y j l.
-
-Definition returns (n N : nat) (T : transformer) (X : nat -> mat) (Y : nat -> vec) : Prop :=
-  forall i k, (i < N)%nat -> (k < n)%nat -> run T (X i) O k = Y i k.
-
-(** T has the printed size, weight bounds and magnitude. *)
-Definition within_printed_bounds (d n N : nat) (r phi By : R) (T : transformer) : Prop :=
-  let r' := id_radius d n N ((3 * INR n + 1) * r) phi in let R_ := printed_range n N r' in
-  has_size d 5 n (2, Nat.max d 5)%nat (3, 3)%nat (3, 11)%nat (3, Nat.max 5 (n * N - 1))%nat T /\
-  weights_within T (Rmax R_ (2 * By)) (sharpness n r' (stretch Printed n N)) /\
-  forall Z k, short d n r Z -> (k < n)%nat ->
-    Rabs (run T Z O k) <= (4 * (INR n * INR N - 1) * R_ + 1) * By /\
-    Rabs (run T (encoded d r Z) O k) <= (4 * (INR n * INR N - 1) * R_ + 1) * By.
-
-(** One network returns the labels at X + E. Another returns them at X, if they are consistent. *)
-Definition lemma_7 : Prop :=
-  forall d n N r phi By X Y, memorizable d n N r phi By X Y ->
-  (exists T, within_printed_bounds d n N r phi By T /\
-    returns n N T (fun i => encoded d r (X i)) Y) /\
-  (consistent d n N X Y -> exists T, within_printed_bounds d n N r phi By T /\ returns n N T X Y).
-
-(** * The printed R has room for both variants of Lemma 14 *)
-
-Section Room.
-  Variables (n N : nat) (rho : R).
-  Hypotheses (Hn : (1 <= n)%nat) (HN : (2 <= N)%nat) (Hrho : 4 <= rho).
-  Let r' := (3 * INR n + 1) * rho.
-  Let P := stretch Printed n N.
-
-  Lemma repaired_stretch : stretch Repaired n N = sqrt 2 * P.
-  Proof.
-    unfold P, stretch. cbn [profile_size]. rewrite plus_INR.
-    replace (2 * PI * (INR n + INR n)) with (2 * (2 * PI * INR n)) by ring.
-    rewrite (sqrt_mult_alt 2) by lra. ring.
-  Qed.
-
-  Let large : 1 <= INR n /\ 1 <= sqrt (INR n) /\ 1 <= P /\ 4 * rho <= r' /\ 1 <= sqrt 2 <= 2.
-  Proof.
-    pose proof (INR_ge_1 n Hn). pose proof (sqrt_sqrt 2). pose proof (sqrt_pos 2).
-    repeat split; [easy | now apply sqrt_INR_ge_1 | apply stretch_ge_1; auto; lia | unfold r' | |];
-      nra.
-  Qed.
-
-  Lemma printed_range_large : 2 * r' + 1 <= printed_range n N r' /\
-    2 * INR n * P <= printed_range n N r'.
-  Proof.
-    unfold printed_range. fold P. assert (INR n <= r') by (unfold r'; nra).
-    assert (2 * INR n * P <= 2 * r' * P) by nra. assert (2 <= 2 * INR n * P) by nra.
-    assert (2 * INR n * P <= 2 * r' * P * sqrt (INR n)) by nra. split; nra.
-  Qed.
-
-  Lemma printed_round_bound : round_bound Printed n N r' <= printed_range n N r'.
-  Proof. pose proof printed_range_large. apply Rmax_lub; fold P; nra. Qed.
-
-  Lemma repaired_round_bound : round_bound Repaired n N rho <= printed_range n N r'.
-  Proof.
-    pose proof printed_range_large. apply Rmax_lub; [lra|]. rewrite repaired_stretch.
-    assert (0 <= INR n * P) by nra. nra.
-  Qed.
-
-  Lemma repaired_sharpness_le : round_sharpness Repaired n N rho <= sharpness n r' P.
-  Proof.
-    rewrite repaired_sharpness, repaired_stretch. apply Rmult_le_compat_r; [lra|].
-    assert (0 < 8 * INR n * sqrt (INR n)) by nra. assert (0 < 8 * INR n * sqrt (INR n) * P) by nra.
-    assert (0 < (rho + 1) * sqrt 2 <= r') by nra. apply ln_monotone; nra.
-  Qed.
-
-  (** The repaired network is built for the radius r, and X + E is up to 3n + 1 times longer. *)
-  Lemma repaired_range :
-    (2 * rho + 1) * (stretch Repaired n N * (((3 * INR n + 1 + 1) * rho + raised Repaired)
-      * longest_profile Repaired n)) + (3 * INR n + 1 + 1) * rho <= printed_range n N r'.
-  Proof.
-    assert (wide : sqrt 2 * longest_profile Repaired n <= 2 * INR n * sqrt (INR n)).
-    { cbn [longest_profile]. rewrite <- sqrt_mult_alt by lra.
-      rewrite <- (sqrt_square (2 * INR n)), <- sqrt_mult_alt by nra. apply sqrt_le_1_alt.
-      assert (1 <= INR n ^ 2) by nra. nra. }
-    pose proof (sqrt_pos (INR n * (1 + INR n ^ 2)) : 0 <= longest_profile Repaired n).
-    rewrite repaired_stretch. unfold printed_range, raised. cbn [counts]. fold P.
-    set (top := (3 * INR n + 1 + 1) * rho + 2 * 1).
-    assert (0 <= top <= 2 * r' + 1) by (unfold top, r' in *; nra).
-    assert (factor : 0 <= (2 * rho + 1) * (sqrt 2 * longest_profile Repaired n)
-      <= 2 * r' * sqrt (INR n)).
-    { assert ((2 * rho + 1) * (2 * INR n) <= 2 * r') by (unfold r'; nra).
-      split; [apply Rmult_le_pos; nra|].
-      eapply Rle_trans; [apply Rmult_le_compat_l, wide; lra | nra]. }
-    assert (top * ((2 * rho + 1) * (sqrt 2 * longest_profile Repaired n)) * P
-            <= (2 * r' + 1) * (2 * r' * sqrt (INR n)) * P)
-      by (apply Rmult_le_compat_r, Rmult_le_compat; lra).
-    unfold top in *. lra.
-  Qed.
-End Room.
-
-(** * Lemma 14, then Lemma 15 *)
 
 (** The network for the radius [radius], with bounds for tokens that are s times longer. *)
 Lemma memorizer_exists v d n N radius phi u X Y s R_ By :

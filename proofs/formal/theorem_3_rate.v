@@ -1,24 +1,16 @@
 (** Theorem 3, and the sharper rate for the same networks. Both are stated in Rate.v.
 
     Theorem 2 puts a good network into the class, [entropy_bound] says that the class is small,
-    and the oracle inequality joins the two. Lemmas 21 to 23 and Proposition 2 are not used. *)
+    and the oracle inequality joins the two. Lemmas 21 to 23 and Proposition 2 are not used.
+
+    Stated in statements/minimax/Theorem3Parts.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
 From Lemmaformer Require Import Model Theorems Law Rate RealFacts Blocks Entropy Balance.
 From Lemmaformer Require Import lemma_05_truncation theorem_2_uniform_error.
+From Lemmaformer Require Export Theorem3Parts.
 Import ListNotations.
 Open Scope R_scope.
-
-(** With the sizes meant for N samples, some network is within N^(-gamma / (2 gamma + D)) of the
-    target. Theorem 3 has N = m. *)
-Definition theorem_3_sizes : Prop :=
-  forall (d n s : nat) (lambda M : R), (1 <= d)%nat -> (1 <= n)%nat -> 0 < lambda <= 1 -> 0 <= M ->
-  let gamma := INR s + lambda in
-  exists c0, 0 < c0 /\ forall c m N f0, c0 <= c -> 2 <= m -> 1 < N <= 4 * m ->
-  holder d n s lambda M f0 ->
-  exists T, well_formed d n T /\ within_sizes d n s lambda c m N T /\
-    forall X, in_cube d n X ->
-      Rabs (run T X O O - f0 X) <= / Rpower N (gamma / (2 * gamma + INR (d * n))).
 
 Lemma pairs_le_all sizes bounds a b : pairs_le sizes bounds ->
   (forall p, In p bounds -> fst p <= a /\ snd p <= b) ->

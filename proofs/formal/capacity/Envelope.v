@@ -4,14 +4,10 @@
     most Gamma^(j + 1) and Delta at most Gamma^((j + 2)^2). *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model MatrixPairs Architectures Chaining.
-From Lemmaformer Require Import lemma_28_growth lemma_29_parameter_change lemma_30_input_change.
+From Lemmaformer Require Import Model MatrixPairs Architectures Chaining Lemma28 Lemma29 Lemma30.
+From Lemmaformer Require Export Lemma04.
 Import ListNotations.
 Open Scope R_scope.
-
-(** Gamma = 6 d^3 n L^2 H S^2 B_EB B_SA^4 (W B_FF)^(2L). *)
-Definition envelope_base (n L : nat) (d W H S B_EB B_FF B_SA : R) : R :=
-  6 * d ^ 3 * from_one n * INR L ^ 2 * H * S ^ 2 * B_EB * B_SA ^ 4 * (W ^ (2 * L) * B_FF ^ (2 * L)).
 
 Lemma from_one_le k x : 1 <= x -> INR k <= x -> from_one k <= x.
 Proof. intros. now apply Rmax_lub. Qed.

@@ -1,18 +1,12 @@
 (** Two computations side by side: how large their matrices are, and how far apart. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Sums Norms Blocks.
-From Lemmaformer Require Import lemma_24_softmax_norm lemma_27_softmax_lipschitz.
+From Lemmaformer Require Import Model Sums Norms Blocks Softmax.
+From Lemmaformer Require Export Closeness.
 Import ListNotations.
 Open Scope R_scope.
 
 (** * Sizes, and products of numbers from 1 on *)
-
-(** A size as a real number. A size of 0 counts as 1. *)
-Definition from_one (k : nat) : R := Rmax 1 (INR k).
-
-(** Its square root. *)
-Definition root (k : nat) : R := sqrt (from_one k).
 
 Lemma from_one_ge_1 k : 1 <= from_one k.
 Proof. apply Rmax_l. Qed.
@@ -53,10 +47,6 @@ Proof. nra. Qed.
 Ltac cofactor k := apply (le_multiple k); [nonnegative | at_least_one | try ring].
 
 (** * Lists of weights *)
-
-(** Both lists have all weights within [-B, B], and corresponding ones at most [gap] apart. *)
-Definition alike (B gap : R) : list R -> list R -> Prop :=
-  Forall2 (fun w w' => Rabs w <= B /\ Rabs w' <= B /\ Rabs (w' - w) <= gap).
 
 Lemma alike_refl B l : bounded_by l B -> alike B 0 l l.
 Proof.
@@ -140,7 +130,7 @@ Section Pairs.
   Lemma pair_softmax : pair_le r c (softmax r A) (softmax r A') (root c) (gap / 2).
   Proof.
     pose proof (softmax_matrix_half r c A A'). destruct Pair as (_ & _ & Gap).
-    repeat split; try apply (Rle_trans _ _ _ (lemma_24_matrix_holds _ _ _)), root_ge. lra.
+    repeat split; try apply (Rle_trans _ _ _ (softmax_frobenius_le _ _ _)), root_ge. lra.
   Qed.
 End Pairs.
 

@@ -2,18 +2,9 @@
 
 From Coq Require Import Reals List Lra Lia.
 From Lemmaformer Require Import Model Sums Blocks.
+From Lemmaformer Require Export Networks.
 Import ListNotations.
 Open Scope R_scope.
-
-Definition zero_matrix : mat := fun _ _ => 0.
-
-(** T is a well-formed Transformer from a × n to b × n matrices. *)
-Definition transforms (a b n : nat) (T : transformer) : Prop :=
-  tokens T = n /\ d_in T = a /\ block_fits (d_0 T) (first_block T) /\
-  stages_fit (outputs (final (first_block T))) (stages T) b.
-
-(** No weight of the layer A exceeds c in size. *)
-Definition attention_le (A : attention) (c : R) : Prop := bounded_by (attention_weights A) c.
 
 Definition head_le (m k : nat) (c : R) (h : attention_head) : Prop :=
   mat_le m k (W_O h) c /\ mat_le k m (W_V h) c /\ mat_le k m (W_K h) c /\ mat_le k m (W_Q h) c.

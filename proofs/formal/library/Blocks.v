@@ -5,6 +5,7 @@
 
 From Coq Require Import Reals List Lra Lia Psatz FunctionalExtensionality.
 From Lemmaformer Require Import Model Sums.
+From Lemmaformer Require Export Networks.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -18,17 +19,7 @@ Ltac index_cases :=
   | |- context [(?a =? ?b)%nat] => destruct (Nat.eqb_spec a b); try lia
   end.
 
-(** A vector and a matrix, written out. *)
-Definition vector (l : list R) : vec := fun i => nth i l 0.
-Definition matrix (l : list (list R)) : mat := fun i => vector (nth i l []).
-
-Definition zeros : vec := fun _ => 0.
-Definition eye : mat := fun i j => if (i =? j)%nat then 1 else 0.
-Definition column (X : mat) (j : nat) : vec := fun i => X i j.
-
-(** The first n entries of x and then y; and x without its first n entries. *)
-Definition append (n : nat) (x y : vec) : vec :=
-  fun i => if (i <? n)%nat then x i else y (i - n)%nat.
+(** x without its first n entries. *)
 Definition skip (n : nat) (x : vec) : vec := fun i => x (n + i)%nat.
 
 Definition same_below (n : nat) (x y : vec) : Prop := forall i, (i < n)%nat -> x i = y i.
@@ -67,21 +58,8 @@ Proof. unfold eye. index_cases; apply Rabs_le; lra. Qed.
 
 (** * Blocks, one affine map at a time *)
 
-(** What a block does to one token. *)
-Definition eval (B : block) (x : vec) : vec := run_affine (final B) (run_hidden (hidden B) x).
-
-(** The block of one map; and the block that does A, then ReLU, then B. *)
-Definition linear (A : affine) : block := Block [] A.
-Definition layer (A : affine) (B : block) : block := Block (A :: hidden B) (final B).
-
 Definition first_map (B : block) : affine := hd (final B) (hidden B).
 Definition affine_maps (B : block) : list affine := hidden B ++ [final B].
-
-(** The sizes of the hidden layers. *)
-Definition widths (B : block) : list nat := map outputs (hidden B).
-
-(** B is a well-formed block from R^a to R^b. *)
-Definition maps (a b : nat) (B : block) : Prop := block_fits a B /\ outputs (final B) = b.
 
 Lemma block_induction (P : block -> Prop) :
   (forall A, P (linear A)) -> (forall A B, P B -> P (layer A B)) -> forall B, P B.
@@ -126,14 +104,8 @@ Qed.
 
 (** * Weight bounds *)
 
-Definition mat_le (r k : nat) (A : mat) (c : R) : Prop :=
-  forall i j, (i < r)%nat -> (j < k)%nat -> Rabs (A i j) <= c.
-Definition vec_le (r : nat) (x : vec) (c : R) : Prop := forall i, (i < r)%nat -> Rabs (x i) <= c.
 Definition affine_le (A : affine) (c : R) : Prop :=
   mat_le (outputs A) (inputs A) (weight A) c /\ vec_le (outputs A) (bias A) c.
-
-(** No weight or bias of B exceeds c in size. *)
-Definition block_le (B : block) (c : R) : Prop := bounded_by (block_weights B) c.
 
 Lemma bounded_by_app l l' c : bounded_by (l ++ l') c <-> bounded_by l c /\ bounded_by l' c.
 Proof. unfold bounded_by. setoid_rewrite in_app_iff. firstorder. Qed.
@@ -217,12 +189,6 @@ Qed.
 
 (** * Some affine maps *)
 
-Definition identity_map (m : nat) : affine := Affine m m eye zeros.
-
-(** The map from R^a to R^b whose output i is the input [source i]. *)
-Definition select (a b : nat) (source : nat -> nat) : affine :=
-  Affine a b (fun i => eye (source i)) zeros.
-
 Lemma run_select a b source x i :
   (source i < a)%nat -> run_affine (select a b source) x i = x (source i).
 Proof. intros H. unfold run_affine, times. simpl. rewrite Sum_eye by easy. apply Rplus_0_r. Qed.
@@ -241,21 +207,6 @@ Lemma identity_map_le m c : 1 <= c -> affine_le (identity_map m) c.
 Proof. apply (select_le m m (fun k => k)). Qed.
 
 (** * One after another, with the two affine maps that meet merged into one *)
-
-(** A, then A'. *)
-Definition merge (A A' : affine) : affine :=
-  Affine (inputs A) (outputs A')
-    (product (inputs A') (weight A') (weight A)) (run_affine A' (bias A)).
-
-(** A, then B. *)
-Definition prepend (A : affine) (B : block) : block :=
-  match hidden B with
-  | [] => linear (merge A (final B))
-  | A' :: l => layer (merge A A') (Block l (final B))
-  end.
-
-(** B, then B'. *)
-Definition compose (B B' : block) : block := fold_right layer (prepend (final B) B') (hidden B).
 
 Lemma run_merge A A' x : run_affine (merge A A') x = run_affine A' (run_affine A x).
 Proof.

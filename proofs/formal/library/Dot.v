@@ -2,10 +2,10 @@
 
 From Coq Require Import Reals Lra Lia Psatz.
 From Lemmaformer Require Import Model Sums Norms Lipschitz.
+From Lemmaformer Require Export Magnitude.
 Open Scope R_scope.
 
-(** The length |x| of a vector of R^m, and the vector x/|x|. *)
-Definition magnitude (m : nat) (x : vec) : R := sqrt (square m x).
+(** The vector x/|x|. *)
 Definition normalised (m : nat) (x : vec) : vec := fun i => / magnitude m x * x i.
 
 (** * The inner product *)

@@ -2,17 +2,8 @@
 
 From Coq Require Import Reals Lra Lia Psatz.
 From Lemmaformer Require Import Model Sums.
+From Lemmaformer Require Export Lengths.
 Open Scope R_scope.
-
-(** The length of the first [n] entries of a vector. *)
-Definition norm2 (n : nat) (x : vec) : R := sqrt (Sum n (fun i => x i ^ 2)).
-
-(** The root of the sum of the squared entries of an r × c matrix. *)
-Definition frobenius (r c : nat) (A : mat) : R :=
-  sqrt (Sum r (fun i => Sum c (fun j => A i j ^ 2))).
-
-(** The difference of two matrices. *)
-Definition difference (A B : mat) : mat := fun i j => A i j - B i j.
 
 Lemma le_of_squares a b : 0 <= b -> a ^ 2 <= b ^ 2 -> a <= b.
 Proof. nra. Qed.

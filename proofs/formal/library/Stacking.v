@@ -4,26 +4,16 @@
 
 From Coq Require Import Reals List Lra Lia FunctionalExtensionality.
 From Lemmaformer Require Import Model Sums Blocks.
+From Lemmaformer Require Export Beside.
 Import ListNotations.
 Open Scope R_scope.
 
 (** * Two affine maps, their outputs stacked *)
 
-(** The first r rows of A, and then those of A'. *)
-Definition on_top (r : nat) (A A' : mat) : mat :=
-  fun i => if (i <? r)%nat then A i else A' (i - r)%nat.
-
 (** Both maps read the same input. *)
 Definition fork_map (A A' : affine) : affine :=
   Affine (inputs A) (outputs A + outputs A')
     (on_top (outputs A) (weight A) (weight A')) (append (outputs A) (bias A) (bias A')).
-
-(** Each map reads an input of its own: the matrix is block diagonal. *)
-Definition beside_map (A A' : affine) : affine :=
-  Affine (inputs A + inputs A') (outputs A + outputs A')
-    (on_top (outputs A) (fun i => append (inputs A) (weight A i) zeros)
-                       (fun i => append (inputs A) zeros (weight A' i)))
-    (append (outputs A) (bias A) (bias A')).
 
 Lemma run_fork_map A A' x : inputs A = inputs A' ->
   run_affine (fork_map A A') x = append (outputs A) (run_affine A x) (run_affine A' x).
@@ -57,11 +47,6 @@ Proof.
 Qed.
 
 (** * Two blocks of one depth *)
-
-(** Each block reads an input of its own. *)
-Definition beside (B B' : block) : block :=
-  Block (map (fun p => beside_map (fst p) (snd p)) (combine (hidden B) (hidden B')))
-        (beside_map (final B) (final B')).
 
 (** Both blocks read the same input. *)
 Definition fork (B B' : block) : block :=
@@ -299,13 +284,6 @@ Proof.
 Qed.
 
 (** * Many blocks of one shape *)
-
-(** The block of depth L without inputs, neurons or outputs. *)
-Definition nothing (L : nat) : block := Block (repeat (identity_map 0) (L - 1)) (identity_map 0).
-
-(** The blocks F 0, ..., F (k-1) side by side. *)
-Fixpoint beside_all (k : nat) (F : nat -> block) : block :=
-  match k with O => nothing (depth (F O)) | S k' => beside (beside_all k' F) (F k') end.
 
 Section Many.
   Variables (a b L : nat) (F : nat -> block).

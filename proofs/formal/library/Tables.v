@@ -2,18 +2,9 @@
 
 From Coq Require Import Reals List Lra.
 From Lemmaformer Require Import Model Blocks.
+From Lemmaformer Require Export Networks.
 Import ListNotations.
 Open Scope R_scope.
-
-(** The map on R^a with these rows of weights and these biases. Missing entries are 0. *)
-Definition table (a : nat) (W : list (list R)) (b : list R) : affine :=
-  Affine a (length W) (matrix W) (vector b).
-
-(** The first output of a block, at the listed inputs. *)
-Definition value (B : block) (x : list R) : R := eval B (vector x) O.
-
-(** The ReLU of one number. *)
-Definition hinge (z : R) : R := Rmax z 0.
 
 Lemma hinge_on z : 0 <= z -> hinge z = z.
 Proof. apply Rmax_left. Qed.

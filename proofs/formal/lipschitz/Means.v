@@ -2,11 +2,9 @@
 
 From Coq Require Import Reals List Lra Psatz.
 From Lemmaformer Require Import Model Lipschitz Sums RealFacts Dot.
+From Lemmaformer Require Export PointMass.
 Import ListNotations.
 Open Scope R_scope.
-
-(** The number a as a point of the line. *)
-Definition point (a : R) : vec := fun _ => a.
 
 Lemma euclid_line x y : euclid 1 x y = Rabs (x O - y O).
 Proof. rewrite <- sqrt_Rsqr_abs. unfold euclid, square, dot, Rsqr. simpl. f_equal. ring. Qed.

@@ -2,113 +2,23 @@
     enough.
 
     For each pair of anchors take a member of L that nearly matches the target at both. The
-    maximum, over the first anchor, of the minimum over the second is then near the target. *)
+    maximum, over the first anchor, of the minimum over the second is then near the target.
+
+    Stated in statements/slides/SlidesLemma4.v. *)
 
 From Coq Require Import Reals List Lra Psatz Classical.
 From Lemmaformer Require Import RealFacts.
+From Lemmaformer Require Export MaxMin.
 Import ListNotations.
 Open Scope R_scope.
 
-Definition is_metric {X : Type} (d : X -> X -> R) : Prop :=
-  forall x y z, (d x y = 0 <-> x = y) /\ d x y = d y x /\ d x z <= d x y + d y z.
-
-Definition nonexpansive {X : Type} (d : X -> X -> R) (f : X -> R) : Prop :=
-  forall x y, Rabs (f x - f y) <= d x y.
-
-(** Of any neighbourhoods [U x] of the points x, finitely many cover the space. *)
-Definition is_compact {X : Type} (d : X -> X -> R) : Prop :=
-  forall U : X -> X -> Prop, (forall x, exists r, 0 < r /\ forall y, d y x < r -> U x y) ->
-  exists centres, forall y, exists x, In x centres /\ U x y.
-
-(** The five hypotheses on the space and on the set L of 1-Lipschitz functions. *)
-Inductive hypothesis := Maxima | Minima | Separation | Compactness | Two_points.
-
-Definition meets {X : Type} (d : X -> X -> R) (L : (X -> R) -> Prop) (h : hypothesis) : Prop :=
-  match h with
-  | Maxima => forall f g, L f -> L g -> L (fun x => Rmax (f x) (g x))
-  | Minima => forall f g, L f -> L g -> L (fun x => Rmin (f x) (g x))
-  | Separation => forall x y a b, Rabs (a - b) < d x y -> exists f, L f /\ f x = a /\ f y = b
-  | Compactness => is_compact d
-  | Two_points => exists x y : X, x <> y
-  end.
-
-(** Every 1-Lipschitz function is a uniform limit of members of L. *)
-Definition is_dense {X : Type} (d : X -> X -> R) (L : (X -> R) -> Prop) : Prop :=
-  forall f eps, nonexpansive d f -> 0 < eps -> exists g, L g /\ forall x, Rabs (g x - f x) <= eps.
-
-Definition lipschitz_lemma_4 : Prop :=
-  forall (X : Type) (d : X -> X -> R) (L : (X -> R) -> Prop),
-  is_metric d -> (forall f, L f -> nonexpansive d f) ->
-  (forall h, meets d L h) -> is_dense d L.
-
-(** Some space and some L meet all hypotheses but one, and L is not dense. *)
-Definition counterexample_without (dropped : hypothesis) : Prop :=
-  exists (X : Set) (d : X -> X -> R) (L : (X -> R) -> Prop),
-  is_metric d /\ (forall f, L f -> nonexpansive d f) /\
-  (forall h, h <> dropped -> meets d L h) /\ ~ is_dense d L.
-
-(** None of the five can be dropped. *)
-Definition lipschitz_lemma_4_needs_all : Prop := forall dropped, counterexample_without dropped.
-
 (** * The max-min construction *)
-
-Section MaxMin.
-  (** Only the points in P count. *)
-  Variables (X : Type) (P : X -> Prop) (L : (X -> R) -> Prop) (f : X -> R) (e r : R).
-  Hypothesis maxima : forall g h, L g -> L h -> L (fun x => Rmax (g x) (h x)).
-  Hypothesis minima : forall g h, L g -> L h -> L (fun x => Rmin (g x) (h x)).
-  Hypothesis pairs : forall p q, P p -> P q ->
-    exists g, L g /\ Rabs (g p - f p) <= e /\ Rabs (g q - f q) <= e.
-
-  Lemma least_through p anchors : P p -> Forall P anchors ->
-    exists h, L h /\ f p - e <= h p /\ forall q, In q anchors -> h q <= f q + e.
-  Proof.
-    intros Hp. induction 1 as [|q anchors Hq _ (h & Lh & high & low)].
-    - destruct (pairs p p Hp Hp) as (g & Lg & ?%Rabs_le_iff & _). exists g.
-      repeat split; easy || lra.
-    - destruct (pairs p q Hp Hq) as (g & Lg & ?%Rabs_le_iff & ?%Rabs_le_iff).
-      exists (fun x => Rmin (g x) (h x)). repeat split; [auto | apply Rmin_glb; lra |].
-      intros z [<- | ?%low]; unfold Rmin; destruct Rle_dec; lra.
-  Qed.
-
-  Lemma greatest_through anchors p ps : Forall P anchors -> P p -> Forall P ps ->
-    exists H, L H /\ (forall z, In z ps -> f z - e <= H z) /\ forall q, In q anchors ->
-      H q <= f q + e.
-  Proof.
-    intros all Hp. induction 1 as [|z ps Hz _ (H & LH & high & low)].
-    - destruct (least_through p anchors Hp all) as (h & ? & _ & ?). now exists h.
-    - destruct (least_through z anchors Hz all) as (h & Lh & high' & low').
-      exists (fun x => Rmax (h x) (H x)). repeat split; [auto | | intros; apply Rmax_lub; auto].
-      intros y [<- | ?%high]; unfold Rmax; destruct Rle_dec; lra.
-  Qed.
-
-  (** If each point has an anchor at which neither f nor any member of L is more than r off. *)
-  Theorem max_min anchors : (exists g, L g) -> Forall P anchors ->
-    (forall x, P x -> exists z, In z anchors /\ Rabs (f x - f z) <= r /\ forall g, L g ->
-      Rabs (g x - g z) <= r) ->
-    exists H, L H /\ forall x, P x -> Rabs (H x - f x) <= e + 2 * r.
-  Proof.
-    intros [g Lg] all net.
-    destruct anchors as [|p ps]; [exists g; split; [easy|]; now intros x (z & [] & _)%net|].
-    destruct (greatest_through _ p _ all (Forall_inv all) all) as (H & LH & high & low).
-    exists H. split; [easy|]. intros x (z & Hz & near & steady)%net.
-    specialize (high z Hz). specialize (low z Hz). specialize (steady H LH). split_Rabs; lra.
-  Qed.
-End MaxMin.
 
 Lemma metric_positive {X : Type} (d : X -> X -> R) x y : is_metric d -> x <> y -> 0 < d x y.
 Proof.
   intros metric differ. destruct (metric x y x) as (zero & symmetric & triangle).
   rewrite (proj2 (proj1 (metric x x x)) eq_refl) in triangle.
   assert (d x y <> 0) by tauto. lra.
-Qed.
-
-(** A value b that is at most G away from a can be moved by at most e, to less than G away. *)
-Lemma make_room a b G e : Rabs (a - b) <= G -> 0 < G -> 0 < e -> exists b', Rabs (a - b') < G /\
-  Rabs (b' - b) <= e.
-Proof.
-  intros near HG He. destruct (Rle_dec (Rabs (a - b)) e); [exists a; split_Rabs; lra|].
-  destruct (Rle_dec a b); [exists (b - e) | exists (b + e)]; split_Rabs; lra.
 Qed.
 
 Theorem lipschitz_lemma_4_holds : lipschitz_lemma_4.
@@ -161,10 +71,6 @@ Proof.
   split; [|now exists Lt, Gt]. apply (finite_is_compact _ [Lt; Eq; Gt] three_points_metric).
   intros []; simpl; auto.
 Qed.
-
-Lemma max_min_steady a b a' b' D : Rabs (a - a') <= D -> Rabs (b - b') <= D ->
-  Rabs (Rmax a b - Rmax a' b') <= D /\ Rabs (Rmin a b - Rmin a' b') <= D.
-Proof. rewrite !Rabs_le_iff. unfold Rmax, Rmin. repeat destruct Rle_dec; lra. Qed.
 
 (** The convex (s = 1) or concave (s = -1) functions. They separate, but miss the peak -s |x|. *)
 Definition bent (s : R) (f : comparison -> R) : Prop :=

@@ -2,20 +2,11 @@
     separated, repeat no token, and get no id below 2 for one of the two signs of the direction. *)
 
 From Coq Require Import Reals List Permutation Lra Lia Psatz.
-From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Dot Sequences.
-From Lemmaformer Require Import lemma_16_direction lemma_18_soft_maximum lemma_19_token_ids.
-From Lemmaformer Require Import lemma_14_contextual_map.
+From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Dot Sequences Direction.
+From Lemmaformer Require Import SoftMaximum TokenIds ContextMap.
+From Lemmaformer Require Export Separation.
 Import ListNotations.
 Open Scope R_scope.
-
-(** X + E. Tokens count from 0, so token k is moved by 3 (k + 1) r/√d in every entry. *)
-Definition encoded (d : nat) (r : R) (X : mat) : mat :=
-  fun i k => X i k + 3 * (INR k + 1) * r * / sqrt (INR d).
-
-(** No two of the N sequences are equal. *)
-Definition distinct (d n N : nat) (X : nat -> mat) : Prop :=
-  forall i j, (i < N)%nat -> (j < N)%nat ->
-    (forall k, (k < n)%nat -> token d (X i) k = token d (X j) k) -> i = j.
 
 (** The unit vector along which tokens are moved. *)
 Definition diagonal (d : nat) : vec := fun _ => / sqrt (INR d).

@@ -1,7 +1,7 @@
 (** The last block of Lemma 7: Lemma 15's broken line through the ids of all tokens. *)
 
 From Coq Require Import Reals List Lra Lia Psatz Classical.
-From Lemmaformer Require Import Model Sums RealFacts Blocks Tables lemma_15_interpolation.
+From Lemmaformer Require Import Model Sums RealFacts Blocks Tables Interpolation.
 Import ListNotations.
 Open Scope R_scope.
 

@@ -3,21 +3,17 @@
     Its embedding adds a bias that depends on the position, so it needs no consistency. The stages
     of Peeling.v then give token k the id z + 2k, where z is a linear function of the sequence's
     token ids. Adding E moves z by one and the same amount for every sequence. The mean along
-    the diagonal shows whether E was added, and if so the last block takes that amount off. *)
+    the diagonal shows whether E was added, and if so the last block takes that amount off.
+
+    Stated in statements/minimax/Lemma07.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Tables Dot.
-From Lemmaformer Require Import Sequences Stages Rounds Tallies LabelLookup Encoding Peeling.
-From Lemmaformer Require Import lemma_18_soft_maximum lemma_19_token_ids lemma_14_contextual_map.
-From Lemmaformer Require Import lemma_07_memorization.
+From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Tables Dot Sequences Stages.
+From Lemmaformer Require Import Rounds Tallies LabelLookup Encoding Peeling SoftMaximum TokenIds.
+From Lemmaformer Require Import ContextMap PrintedRange.
+From Lemmaformer Require Export Lemma07.
 Import ListNotations.
 Open Scope R_scope.
-
-(** One network within the printed bounds returns any labels, both at X and at X + E. *)
-Definition lemma_7_one_network : Prop :=
-  forall d n N r phi By X Y, memorizable d n N r phi By X Y ->
-  exists T, within_printed_bounds d n N r phi By T /\
-    returns n N T X Y /\ returns n N T (fun i => encoded d r (X i)) Y.
 
 Section OneNetwork.
   Variables (d n N : nat) (r phi : R) (u : vec).

@@ -8,8 +8,7 @@
     A token is (g, mean of g, tally, p, mean of p). The number p is only passed on. *)
 
 From Coq Require Import Reals List Lra Lia Psatz FunctionalExtensionality.
-From Lemmaformer Require Import Model Sums RealFacts Blocks Tables Attending Stages.
-From Lemmaformer Require Import lemma_18_soft_maximum.
+From Lemmaformer Require Import Model Sums RealFacts Blocks Tables Attending Stages SoftMaximum.
 Import ListNotations.
 Open Scope R_scope.
 

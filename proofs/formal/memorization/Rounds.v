@@ -7,48 +7,11 @@
     pass on. The flag [c] says whether it is there. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Sums RealFacts Blocks Tables Attending Stages.
-From Lemmaformer Require Import lemma_17_elimination lemma_18_soft_maximum.
+From Lemmaformer Require Import Model Sums RealFacts Blocks Tables Attending Stages Trapezoid.
+From Lemmaformer Require Import SoftMaximum.
+From Lemmaformer Require Export RoundNetworks.
 Import ListNotations.
 Open Scope R_scope.
-
-(** * The layers *)
-
-Inductive variant := Printed | Repaired.
-
-(** 1 if the second head is at work, and 0 if it is idle. *)
-Definition counts (v : variant) : R := match v with Printed => 0 | Repaired => 1 end.
-
-(** The head without keys that adds a times a times the mean of x to the second row. *)
-Definition mean_head (a : R) : attention_head :=
-  Head (matrix [[]; [a]]) (matrix [[a]]) (matrix []) (matrix []).
-
-Definition round_attention (c : bool) (v : variant) (t : R) : attention :=
-  Attention (4 + Nat.b2n c) 3
-    (maximum_head t :: mean_head (counts v) :: if c then [mean_head 0] else []).
-
-(** The last input and the last output of A are the carrier. Drop them unless it is there. *)
-Definition carrier (c : bool) (A : affine) : affine :=
-  if c then A else Affine (pred (inputs A)) (pred (outputs A)) (weight A) (bias A).
-
-(** The block of a round, for x in [0, top]. It adds w y + s (mean x) to the tally. *)
-Definition round_block (c : bool) (top w s : R) : block :=
-  Block
-    [carrier c (table 5 [[1]; [2; 0; -2]; [2; 0; -2]; [2; 0; -2]; [2; 0; -2];
-                         [0; s; w; 1]; [0; - s; - w; -1]; [0; 0; 0; 0; 1]]
-                        [0; 2; 1; -1; -2; - s; s]);
-     carrier c (table 8 [[1; - top; top; top; - top]; [0; 0; 0; 0; 0; 1; -1];
-                         [0; 0; 0; 0; 0; -1; 1]; [0; 0; 0; 0; 0; 0; 0; 1]] [])]
-    (carrier c (table 4 [[1]; []; []; [0; 1; -1]; [0; 0; 0; 1]] [0; 1])).
-
-(** The last round only tallies. It hands ReLU(z), ReLU(-z) and the carrier to a block [ending]. *)
-Definition last_block (c : bool) (w s : R) (ending : block) : block :=
-  layer (carrier c (table 5 [[0; s; w; 1]; [0; - s; - w; -1]; [0; 0; 0; 0; 1]] [- s; s])) ending.
-
-(** The n rounds, with the weights w l and s l in round l. *)
-Definition rounds (c : bool) (v : variant) (n : nat) (t top : R) (w s : vec) (ending : block) :=
-  repeated n (round_attention c v t) (fun l => round_block c top (w l) (s l))
-    (last_block c (w (n - 1)%nat) (s (n - 1)%nat) ending).
 
 (** * What they compute *)
 

@@ -4,56 +4,20 @@
     the soft profile is close to the exact one, and on any input it is bounded. *)
 
 From Coq Require Import Reals List Permutation Lra Lia Psatz.
-From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Tables Dot.
-From Lemmaformer Require Import Stages Rounds Profiles Sequences.
-From Lemmaformer Require Import lemma_16_direction lemma_17_elimination lemma_18_soft_maximum.
+From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Tables Dot Stages Rounds.
+From Lemmaformer Require Import Profiles Sequences Direction Trapezoid SoftMaximum.
+From Lemmaformer Require Export RoundNetworks.
 Import ListNotations.
 Open Scope R_scope.
 
 (** * The constants *)
 
-(** What is added to every entry, the length of a profile, and the largest lifted entry. *)
-Definition raised (v : variant) : R := 2 * counts v.
-Definition profile_size (v : variant) (n : nat) : nat :=
-  match v with Printed => n | Repaired => n + n end.
-Definition ceiling (v : variant) (r' : R) : R := 2 * r' + raised v.
-
-(** P = (3/8) N² √(2πm), for profiles of length m: m = n as printed, and m = 2n in the repair. *)
-Definition stretch (v : variant) (n N : nat) : R :=
-  3 / 8 * INR N ^ 2 * sqrt (2 * PI * INR (profile_size v n)).
-
-(** The weight t of Lemma 18, for the lifted entries. *)
-Definition round_sharpness (v : variant) (n N : nat) (r' : R) : R :=
-  sharpness n (ceiling v r' / 2) (stretch v n N).
-
-(** The weights on the maxima and on the means, for the direction w. *)
-Definition on_maxima (v : variant) (n N : nat) (w : vec) : vec := fun l => stretch v n N * w l.
-Definition on_means (v : variant) (n N : nat) (w : vec) : vec :=
-  fun l => counts v * INR n * (stretch v n N * w (n + l)%nat).
-
-(** The n rounds with these weights. *)
-Definition id_rounds (c : bool) (v : variant) (n N : nat) (r' : R) (w : vec) (ending : block) :=
-  rounds c v n (round_sharpness v n N r') (ceiling v r') (on_maxima v n N w)
-    (on_means v n N w) ending.
-
-(** The first n entries of x; and the same, lifted. *)
-Definition listed (n : nat) (x : vec) : list R := map x (seq 0 n).
 Definition lifted (v : variant) (n : nat) (x : vec) : list R := listed n (fun k => x k + raised v).
 
 (** The id that the rounds give to the sequence x. *)
 Definition sequence_id (v : variant) (n N : nat) (r' : R) (w x : vec) : R :=
   tally v (round_sharpness v n N r') (ceiling v r') (on_maxima v n N w) (on_means v n N w)
     (lifted v n x) n.
-
-(** N sequences of n numbers in [0, 2r'], any two numbers equal or at least 2 apart. *)
-Definition ids_separated (n N : nat) (r' : R) (x : nat -> vec) : Prop :=
-  forall i j k l, (i < N)%nat -> (j < N)%nat -> (k < n)%nat -> (l < n)%nat ->
-    0 <= x i k <= 2 * r' /\ (x i k = x j l \/ 2 <= Rabs (x i k - x j l)).
-
-(** There are two or more sequences, none repeats an entry, and no entry is below 2. *)
-Definition no_repeats (n N : nat) (x : nat -> vec) : Prop :=
-  (2 <= N)%nat /\ forall i, (i < N)%nat ->
-    NoDup (listed n (x i)) /\ forall k, (k < n)%nat -> 2 <= x i k.
 
 Lemma listed_length n x : length (listed n x) = n.
 Proof. unfold listed. now rewrite map_length, seq_length. Qed.
@@ -111,7 +75,7 @@ Lemma stretched_direction v n N (point : nat -> vec) : (1 <= n)%nat -> (1 <= N)%
     Rabs (stretch v n N * dot m w (point i) - stretch v n N * dot m w (point j)) < 3 ->
     Rabs (point i l - point j l) < 2.
 Proof.
-  intros Hn HN m. destruct (lemma_16_holds m (map point (seq 0 N))) as (w & [Hw apart] & _).
+  intros Hn HN m. destruct (direction_exists m (map point (seq 0 N))) as (w & [Hw apart] & _).
   { destruct v; simpl in m; lia. }
   exists w. split; [easy|]. intros i j l Hi Hj Hl near. rewrite map_length, seq_length in apart.
   specialize (apart (point i) (point j) ltac:(apply in_map, in_seq;

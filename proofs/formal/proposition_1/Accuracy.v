@@ -1,18 +1,13 @@
 (** Steps 6 and 7 of Proposition 1: the network's error on the cells, and its size on the strips. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Sums RealFacts Blocks Digits Taylor.
-From Lemmaformer Require Import lemma_06_staircase lemma_08_flatten.
+From Lemmaformer Require Import Model Sums RealFacts Blocks Digits Taylor Staircase Flattening.
 From Lemmaformer Require Import Narrow Evaluation Locator Corners Coefficients Assembly.
+From Lemmaformer Require Export Proposition1.
 Import ListNotations.
 Open Scope R_scope.
-Set Bullet Behavior "Strict Subproofs".
 
-(** Each entry of X is in one of K equal parts of [0,1], and not in its last share delta. The last
-    part has no strip, so these cells hold the paper's. *)
-Definition on_cells (d n K : nat) (delta : R) (X : mat) : Prop :=
-  forall i j, (i < d)%nat -> (j < n)%nat -> exists k, (k < K)%nat /\
-    INR k / INR K <= X i j /\ (X i j <= (INR k + 1 - delta) / INR K \/ S k = K).
+Set Bullet Behavior "Strict Subproofs".
 
 Section Grid.
   Variables (d n K : nat) (delta : R) (X : mat).

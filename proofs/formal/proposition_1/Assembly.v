@@ -2,9 +2,10 @@
 
 From Coq Require Import Reals List Lra Lia Psatz.
 From Lemmaformer Require Import Model Theorems Sums RealFacts Blocks Stacking Attending SizeFacts.
-From Lemmaformer Require Import lemma_03_parallel lemma_08_flatten Threads Locator Coefficients.
+From Lemmaformer Require Import Parallel Flattening Threads Locator Coefficients.
 Import ListNotations.
 Open Scope R_scope.
+
 Set Bullet Behavior "Strict Subproofs".
 
 (** Lemma 8 runs on the upper 2D rows, and waits while Lemma 14 runs on the lower 5. *)

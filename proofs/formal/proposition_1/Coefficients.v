@@ -4,11 +4,9 @@
     Lemma 14, so here they share that part, and the hinges of Lemma 15. *)
 
 From Coq Require Import Reals List Permutation Lra Lia Psatz FunctionalExtensionality.
-From Lemmaformer Require Import Model Sums RealFacts Blocks Attending Dot Digits.
-From Lemmaformer Require Import Sequences Stages Rounds Tallies Encoding.
-From Lemmaformer Require Import lemma_07_memorization lemma_08_flatten.
-From Lemmaformer Require Import lemma_14_contextual_map lemma_15_interpolation.
-From Lemmaformer Require Import lemma_18_soft_maximum lemma_19_token_ids Threads Locator Corners.
+From Lemmaformer Require Import Model Sums RealFacts Blocks Attending Dot Digits Sequences Stages.
+From Lemmaformer Require Import Rounds Tallies Encoding PrintedRange Flattening ContextMap.
+From Lemmaformer Require Import Interpolation SoftMaximum TokenIds Threads Locator Corners.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -139,7 +137,7 @@ Section Ids.
     assert (Root : 0 < sqrt (INR d)) by lra.
     pose proof (corners_separated d n K ltac:(lia) N) as Apart.
     destruct (encoded_no_repeats d n _ Hd Root N _ _ gap Apart Hn HN) as (u & Hu & Plain).
-    edestruct (lemma_14_without_repeats_holds d n N r (/ INR K)) as (w & (_ & Small & Far) & Light);
+    edestruct (context_map_without_repeats d n N r (/ INR K)) as (w & (_ & Small & Far) & Light);
       [trivial; lra .. | apply encoded_separated | exact Hu | exact Plain |]; trivial.
     apply (weights_within_weaken _ _ _ range sharp) in Light;
       [|apply corner_range_large | apply Rle_refl].

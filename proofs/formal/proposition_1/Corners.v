@@ -2,9 +2,8 @@
     that it has for them are of the orders K^(6D+2) and log K. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Dot Digits.
-From Lemmaformer Require Import Sequences Rounds Tallies Encoding.
-From Lemmaformer Require Import lemma_18_soft_maximum lemma_19_token_ids lemma_14_contextual_map.
+From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Dot Digits Sequences Rounds.
+From Lemmaformer Require Import Tallies Encoding SoftMaximum TokenIds ContextMap.
 Open Scope R_scope.
 
 (** The digits of m in base K, row by row, give the corner number m. *)

@@ -3,7 +3,7 @@
 
 From Coq Require Import Reals List Lra Lia Psatz.
 From Lemmaformer Require Import Model Sums RealFacts Blocks Stacking DenseCount Joining Taylor.
-From Lemmaformer Require Import lemma_08_flatten lemma_13_many_factors Narrow.
+From Lemmaformer Require Import Flattening Tournament Narrow.
 Import ListNotations.
 Open Scope R_scope.
 

@@ -2,8 +2,8 @@
     G of its cell (step 1). Then X - G goes to Lemma 8, and G plus the positions to Lemma 14. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Sums RealFacts Blocks Stacking DenseCount Joining.
-From Lemmaformer Require Import lemma_03_parallel lemma_06_staircase lemma_08_flatten.
+From Lemmaformer Require Import Model Sums RealFacts Blocks Stacking DenseCount Joining Parallel.
+From Lemmaformer Require Import Staircase Flattening.
 Import ListNotations.
 Open Scope R_scope.
 

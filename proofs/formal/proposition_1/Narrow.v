@@ -4,8 +4,8 @@
     width and their weights do not grow at all. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Sums RealFacts Blocks Stacking Joining Taylor.
-From Lemmaformer Require Import lemma_09_monomial lemma_10_product lemma_13_many_factors.
+From Lemmaformer Require Import Model Sums RealFacts Blocks Stacking Joining Taylor Monomials.
+From Lemmaformer Require Import Sawtooth Tournament.
 Import ListNotations.
 Open Scope R_scope.
 

@@ -2,7 +2,7 @@
     blocks that are each followed by one and the same later layer, and a last block. *)
 
 From Coq Require Import Reals List Lra Lia.
-From Lemmaformer Require Import Model Blocks Stacking lemma_03_parallel.
+From Lemmaformer Require Import Model Blocks Stacking Parallel.
 Import ListNotations.
 Open Scope R_scope.
 

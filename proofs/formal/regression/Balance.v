@@ -6,7 +6,7 @@
 
 From Coq Require Import Reals List Lra Lia Psatz.
 From Lemmaformer Require Import Model Law Rate Sums RealFacts Expectations Oracle Entropy.
-From Lemmaformer Require Import lemma_05_truncation.
+From Lemmaformer Require Import Truncation.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -109,7 +109,7 @@ Section Exponents.
       unfold rate_constant in Risk. lra.
     - intros [X HX]. now apply Bounded.
     - eexists. split; [exact Member |]. intros [X HX].
-      exact (Rle_trans _ _ _ (lemma_5_target_holds B _ _ (Bounded X HX)) (Close X HX)).
+      exact (Rle_trans _ _ _ (truncate_nearer_target B _ _ (Bounded X HX)) (Close X HX)).
   Qed.
 
   (** Any budget N from about m / logarithms on gives the rate N^b logarithms / m. *)

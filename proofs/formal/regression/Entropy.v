@@ -1,21 +1,12 @@
-(** The entropy of Theorem 3's class, from the bound on sparse networks. *)
+(** The entropy of Theorem 3's class, from the bound on sparse networks.
+
+    Stated in statements/minimax/Theorem3Parts.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Theorems Rate RealFacts Blocks Architectures Sparse.
-From Lemmaformer Require Import compact_theorem.
+From Lemmaformer Require Import Model Theorems Rate RealFacts Blocks Architectures Sparse Counts.
+From Lemmaformer Require Export Theorem3Parts.
 Import ListNotations.
 Open Scope R_scope.
-
-(** The class of Theorem 3, with the sizes meant for N samples, has a cover of radius 1/m whose
-    entropy is at most a constant times N^(D / (2 gamma + D)) (ln m)^2. *)
-Definition entropy_bound : Prop :=
-  forall (d n s : nat) (lambda B c : R),
-  (1 <= d)%nat -> (1 <= n)%nat -> 0 < lambda <= 1 -> 0 < B -> 0 < c ->
-  let D := INR (d * n) in
-  let gamma := INR s + lambda in
-  exists K, 0 < K /\ forall m N, 2 <= m -> 1 <= N <= 4 * m ->
-  exists centres, covers centres (/ m) (transformer_class d n s lambda B c m N) /\
-    ln (INR (length centres) + 2) <= K * (Rpower N (D / (2 * gamma + D)) * ln m ^ 2).
 
 (** The class F has a cover of radius 1/m with at most this entropy. *)
 Definition entropy_le {X : Type} (F : (X -> R) -> Prop) (m bound : R) : Prop :=

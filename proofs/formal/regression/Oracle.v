@@ -4,7 +4,7 @@
     and the constants differ. It needs neither Lemma 21, 22 nor 23. *)
 
 From Coq Require Import Reals List Lra Lia Psatz Classical.
-From Lemmaformer Require Import Law Rate RealFacts Expectations Scores lemma_05_truncation.
+From Lemmaformer Require Import Law Rate RealFacts Expectations Scores Truncation.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -99,7 +99,7 @@ Section Oracle.
     - now intros ->.
     - intros x. apply Rmin_glb.
       + specialize (Near x). rewrite Rabs_minus_sym in *.
-        now apply (Rle_trans _ _ _ (lemma_5_target_holds B _ _ (HF f Member x))).
+        now apply (Rle_trans _ _ _ (truncate_nearer_target B _ _ (HF f Member x))).
       + pose proof (HF f Member x). pose proof (cut_bounded c x). rewrite Rabs_le_iff in *. lra.
     - now left.
     - right. now left.

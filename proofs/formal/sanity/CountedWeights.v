@@ -2,34 +2,15 @@
 
     The model's matrices are functions on all indices, and only the entries below the stated
     dimensions are counted. Could a network hide a table among the others? No: two well-formed
-    networks of one shape, with the same counted weights, compute the same function. *)
+    networks of one shape, with the same counted weights, compute the same function.
+
+    Stated in statements/extensions/SanityChecks.v. *)
 
 From Coq Require Import Reals List Lia.
 From Lemmaformer Require Import Model Sums Blocks.
+From Lemmaformer Require Export SanityChecks.
 Import ListNotations.
 Open Scope R_scope.
-
-Definition same_entries (r c : nat) (A B : mat) : Prop :=
-  forall i j, (i < r)%nat -> (j < c)%nat -> A i j = B i j.
-
-(** The same shape, and the same list of weights. *)
-Definition same_affine (A B : affine) : Prop :=
-  inputs A = inputs B /\ outputs A = outputs B /\ affine_weights A = affine_weights B.
-Definition same_block (A B : block) : Prop :=
-  Forall2 same_affine (hidden A) (hidden B) /\ same_affine (final A) (final B).
-Definition same_attention (A B : attention) : Prop :=
-  let listed := head_weights (rows A) (head_size A) in
-  rows A = rows B /\ head_size A = head_size B /\
-  Forall2 (fun g h => listed g = listed h) (heads A) (heads B).
-Definition same_stages : list (attention * block) -> list (attention * block) -> Prop :=
-  Forall2 (fun a b => same_attention (fst a) (fst b) /\ same_block (snd a) (snd b)).
-Definition same_network (T U : transformer) : Prop :=
-  tokens T = tokens U /\ d_in T = d_in U /\ d_0 T = d_0 U /\ weights_EB T = weights_EB U /\
-  same_block (first_block T) (first_block U) /\ same_stages (stages T) (stages U).
-
-Definition only_counted_weights_matter : Prop :=
-  forall d n T U X Y, well_formed d n T -> same_network T U ->
-  same_entries d n X Y -> same_entries d n (run T X) (run U Y).
 
 (** * Matrices *)
 

@@ -2,7 +2,7 @@
 
 From Coq Require Import Reals List Lra Lia.
 From Coquelicot Require Import Coquelicot.
-From Lemmaformer Require Import Model Theorems RealFacts theorem_1_mean_error.
+From Lemmaformer Require Import Model Theorems RealFacts MeanError.
 Import ListNotations.
 Open Scope R_scope.
 

@@ -1,15 +1,12 @@
 (** The Hölder ball is neither empty nor everything: for every shape and every s it holds a sine,
-    and for s >= 1 it holds no function with a corner. *)
+    and for s >= 1 it holds no function with a corner.
+
+    Stated in statements/extensions/SanityChecks.v. *)
 
 From Coq Require Import Reals Lra Lia Psatz.
 From Lemmaformer Require Import Model Sums RealFacts.
+From Lemmaformer Require Export SanityChecks.
 Open Scope R_scope.
-
-Definition sine_in_ball : Prop := forall d n s, (1 <= d)%nat -> (1 <= n)%nat ->
-  holder_ball d n s 1 1 (fun X _ _ => sin (X O O)).
-
-Definition corner_not_in_ball : Prop :=
-  forall s lambda M, ~ holder 1 1 (S s) lambda M (fun X => Rabs (X O O - / 2)).
 
 (** * The sine *)
 

@@ -6,12 +6,9 @@
 
 From Coq Require Import Reals List Lra Lia Psatz FunctionalExtensionality.
 From Lemmaformer Require Import Model Lipschitz Sums RealFacts Blocks Dot Means ThreeLayers.
+From Lemmaformer Require Export SlidesTheorem3.
 Import ListNotations.
 Open Scope R_scope.
-
-(** Omega lies in a ball around 0. *)
-Definition is_bounded (d : nat) (Omega : vec -> Prop) : Prop :=
-  exists r, forall x, Omega x -> magnitude d x <= r.
 
 Section Formulas.
   Variables (d : nat) (Omega : vec -> Prop).

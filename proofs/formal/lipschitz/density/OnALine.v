@@ -2,51 +2,15 @@
 
     Cut the interval into g + 1 cells of width h. Between two neighbouring centres, the area under
     a context's distribution function is the mean of a ramp. These g areas tell W_1 up to h/2,
-    and rounding them gives a context of n tokens on the centres. *)
+    and rounding them gives a context of n tokens on the centres.
+
+    Stated in statements/slides/SlidesTheorem3.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Lipschitz Sums RealFacts Dot Means Formulas Anchors
-  theorem_3_density.
+From Lemmaformer Require Import Model Lipschitz Sums RealFacts Dot Means Formulas Anchors Steady.
+From Lemmaformer Require Export SlidesTheorem3.
 Import ListNotations.
 Open Scope R_scope.
-
-(** The centre of cell j, and the area between it and the next. *)
-Definition centre (low h : R) (j : nat) : R := low + (INR j + / 2) * h.
-Definition area_ramp (low h : R) (j : nat) (y : vec) : R :=
-  Rmin (Rmax (centre low h (S j) - y O) 0) h.
-Definition area_distance (low h : R) (g : nat) (mu nu : context) : R :=
-  Sum g (fun j => Rabs (mean mu (area_ramp low h j) - mean nu (area_ramp low h j))).
-
-(** All lists of n numbers up to g, and the context with its tokens on the listed centres. *)
-Fixpoint cell_lists (g n : nat) : list (list nat) :=
-  match n with O => [[]] | S k =>
-    flat_map (fun j => map (cons j) (cell_lists g k)) (seq 0 (S g)) end.
-Definition on_centres (low h : R) (n : nat) (cells : list nat) : context :=
-  map (fun j => (/ INR n, point (centre low h j))) cells.
-
-Definition greatest {A : Type} (term : A -> R) (l : list A) : R :=
-  match l with [] => 0 | a :: l' => fold_right (fun b => Rmax (term b)) (term a) l' end.
-
-(** The anchors are all contexts of n tokens on the centres, with the centres of Q equal parts as
-    queries. Λ is ρ plus the greatest of the target's values there, each less its distance. *)
-Definition line_network (low h : R) (g n Q : nat) (F : context -> vec -> R) (mu : context) (x :
-  vec) : R :=
-  let L := INR (S g) * h in
-  (L - h) / (2 * INR n) + L / (2 * INR Q) +
-  greatest (fun anchor => let nu := on_centres low h n (fst anchor) in let z :=
-    centre low (L / INR Q) (snd anchor) in
-              F nu (point z) - area_distance low h g mu nu - Rabs (x O - z))
-           (list_prod (cell_lists g n) (seq 0 Q)).
-
-(** Λ is a Transformer in C_1, and its error is at most h/2 + (L - h)/(2n) + L/(2Q). *)
-Definition lipschitz_on_a_line : Prop :=
-  forall low h g n Q F, 0 < h -> (1 <= n)%nat -> (1 <= Q)%nat ->
-  let L := INR (S g) * h in let Omega := fun y : vec => low <= y O <= low + L in
-  one_lipschitz 1 Omega F ->
-  lipschitz_transformer 1 Omega (line_network low h g n Q F) /\
-  forall mu x, context_on Omega mu -> Omega x ->
-    Rabs (line_network low h g n Q F mu x - F mu x)
-      <= h / 2 + (L - h) / (2 * INR n) + L / (2 * INR Q).
 
 (** * Lists and rounding *)
 

@@ -1,18 +1,15 @@
 (** The Transformers in C_1 are closed under max and min, whatever their layers are.
 
     Stack the two lifts, and run the layers of one network and then of the other, padded with
-    zeros. One more neuron takes the minimum of the two results. *)
+    zeros. One more neuron takes the minimum of the two results.
+
+    Stated in statements/slides/SlidesTheorem3.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Sums Blocks Lipschitz Dot Means ThreeLayers.
-From Lemmaformer Require Import lemma_04_stone_weierstrass theorem_3_density.
+From Lemmaformer Require Import Model Sums Blocks Lipschitz Dot Means ThreeLayers MaxMin Steady.
+From Lemmaformer Require Export SlidesTheorem3.
 Import ListNotations.
 Open Scope R_scope.
-
-Definition lipschitz_lattice : Prop :=
-  forall d Omega f g, lipschitz_transformer d Omega f -> lipschitz_transformer d Omega g ->
-  lipschitz_transformer d Omega (fun mu x => Rmax (f mu x) (g mu x)) /\
-  lipschitz_transformer d Omega (fun mu x => Rmin (f mu x) (g mu x)).
 
 (** * Layers on R^k, at work in the coordinates from o on of R^m *)
 
