@@ -66,7 +66,7 @@ WIDE = "the balls are too wide to show "
                 "proof",
                 "z3",
                 ALL,
-                "it fails for reals, and no integer witness was found",
+                "it fails for reals, and no integer was found at which it fails",
             ),
         ),
         (
@@ -100,9 +100,9 @@ def test_a_distance_that_may_equal_the_tolerance_is_not_refuted():
     assert [close(v, 0, within=tolerance).status for v in (most, -most)] == ["undecided"] * 2
 
 
-def test_a_witness_for_an_integer_is_an_integer():
+def test_a_refutation_for_an_integer_is_an_integer():
     outcome = smt((2 * n - 5) * (2 * n - 7) >= 0, sizes=ALL)
-    assert outcome.status == "refuted" and outcome.witness.strip("[]") == "n = 3"
+    assert outcome.status == "refuted" and outcome.refutation.strip("[]") == "n = 3"
 
 
 @pytest.mark.parametrize(

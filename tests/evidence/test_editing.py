@@ -19,8 +19,8 @@ CELLS = {
     "verdict": "s.verdict('Fine.')",
 }
 PASS = (
-    "a/b: holds, with the evidence proof\n    values  written proof\n    size    solver proof\n"
-    "As printed: true. Fine.\n"
+    "a/b: holds (written proof)\n    values  written proof\n    size    solver proof\n"
+    "As printed: true, resting on prose. Fine.\n"
 )
 STALE = "earlier cells have been run since"
 

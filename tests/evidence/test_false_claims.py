@@ -143,7 +143,7 @@ def test_an_assumed_divisor_reaches_the_reader(capsys):
     assert "[written proof] sympy\n    on trust: x ≠ 0" in capsys.readouterr().out
 
 
-def test_hypotheses_of_an_identity_must_be_possible_and_bind_its_witness():
+def test_hypotheses_of_an_identity_must_be_possible_and_bind_its_refutation():
     assert not identity(1 / x, 1 / x, given=[x > 1, x < 0], sizes=ALL)
     assert not identity(1 / x, 1 / x, given=[sympy.Eq(x, 0)], sizes=ALL)
     assert identity(abs(x), x, given=[x > 0], sizes=ALL).status == "undecided"
@@ -178,18 +178,18 @@ def test_an_empty_range_proves_nothing(a, p):
 
 
 @pytest.mark.parametrize(
-    ("declared", "true", "false", "witness"),
+    ("declared", "true", "false", "refutation"),
     [
         ({"even": True}, lambda k: k * k >= 6 * k - 8, lambda k: (k - 4) ** 2 > 3, "k = 4"),
         ({"odd": True}, lambda k: k * k >= 8 * k - 15, lambda k: (k - 5) ** 2 > 3, "k = 5"),
         ({"prime": True}, lambda k: (k - 9) ** 2 > 3, lambda k: (k - 10) ** 2 > 3, "k = 11"),
     ],
 )
-def test_a_witness_is_all_that_its_symbol_was_declared(declared, true, false, witness):
+def test_a_refutation_is_all_that_its_symbol_was_declared(declared, true, false, refutation):
     k = sympy.Symbol("k", **declared)
     with pytest.raises(InputError, match="all that k was declared"):
         smt(true(k), sizes=ALL)
-    assert smt(false(k), sizes=ALL).witness == witness
+    assert smt(false(k), sizes=ALL).refutation == refutation
     assert smt(k * x >= 2 * x, given=[x > 0, k > 2], sizes=ALL)
 
 

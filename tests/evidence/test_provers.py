@@ -88,7 +88,7 @@ def test_smt(goal, given, expected):
 
 
 def test_smt_reports_why(monkeypatch):
-    assert smt(x > 0, given=[sympy.Eq(x, -2)], sizes=ALL).witness == "x = -2"
+    assert smt(x > 0, given=[sympy.Eq(x, -2)], sizes=ALL).refutation == "x = -2"
     assert "contradict" in smt(x > 0, given=[x > y, y > x], sizes=ALL).detail
     for answers, why in (
         ([z3.unknown], "the hypotheses could not be shown consistent"),
@@ -169,7 +169,7 @@ def test_closeness_needs_a_narrow_ball():
     assert "".join(status(close(v, 0, within=HALF)) for v in values) == "hhrrhu"
     assert "".join(status(close(v, 0, within=flint.arb(2, 1))) for v in (0, 2, -2, 4)) == "huur"
     assert close(1, 1, within=0)
-    assert close(3, 1, within=1).witness == "not 3 within 1 of 1"
+    assert close(3, 1, within=1).refutation == "not 3 within 1 of 1"
 
 
 def test_the_grade_follows_from_the_numbers_and_the_sizes():
@@ -207,7 +207,7 @@ def hinge():
 def test_on_interval_finds_the_largest_distance_between_breakpoints():
     def distance(low, high, near, output=0):
         outcome = on_interval(hinge(), low, high, near=near, sizes="s", output=output)
-        return outcome.detail.split()[-1], outcome.witness
+        return outcome.detail.split()[-1], outcome.refutation
 
     assert distance(0, 1, (0, 0, 1)) == ("0.25", "x = 0.5")
     assert distance(1, 2, (1, 0, 1), output=1) == ("0.25", "x = 1.5")

@@ -6,7 +6,8 @@ import pytest
 
 from lemmaformer import InputError
 from lemmaformer.evidence import ALL, ClaimFailed, Statement, at_most, cited, equal
-from lemmaformer.evidence.records import RECORDS_VARIABLE, Record, judge
+from lemmaformer.evidence.judgement import judge
+from lemmaformer.evidence.records import RECORDS_VARIABLE, Record
 
 PROOF, AT_SIZE = equal(1, 1, sizes=ALL), equal(1, 1, sizes="N = 2")
 ENCLOSURE, SAMPLE, FALSE = equal(1, 1), equal(1.0, 1), equal(1, 2)
@@ -37,7 +38,9 @@ def test_a_part_has_its_best_grade_and_the_statement_its_weakest_parts(lemma, re
     for outcome in (SAMPLE, ENCLOSURE, AT_SIZE, PROOF):
         lemma.claim("values", "text", outcome)
         lemma.claim("values", "text", SAMPLE)
-        assert summary(record) == ("holds", "true", outcome.evidence)
+        proved = outcome in (AT_SIZE, PROOF)
+        expected = ("holds", "true") if proved else ("tested", "unsettled")
+        assert summary(record) == (*expected, outcome.evidence)
     assert record().depends_on == ("a/c",)
     assert judge(record(), ["a cell raised"]).verdict == "failed"
     assert repr(lemma) == "a/b: T\n  values: v\n  size: s"
@@ -75,16 +78,17 @@ def test_steps_count_only_through_a_conclusion_as_weak_as_they_are(lemma, record
     [
         ("wording", None, ("holds", "true", "proof")),
         ("step", None, ("failed", "unsettled", "sample")),
-        ("step", "proof", ("proof-repaired", "true", "enclosure")),
-        ("construction", "statement", ("statement-repaired", "unsettled", "enclosure")),
+        ("step", "proof", ("proof-repaired", "true", "proof-at-size")),
+        ("construction", "statement", ("statement-repaired", "unsettled", "proof-at-size")),
+        ("statement", None, ("refuted", "false", "sample")),
         ("statement", "proof", ("failed", "unsettled", "sample")),
-        ("statement", "statement", ("statement-repaired", "false", "enclosure")),
+        ("statement", "statement", ("statement-repaired", "false", "proof-at-size")),
     ],
 )
 def test_a_broken_part_is_graded_by_its_repair(lemma, record, breaks, repaired, expected):
     lemma.claim("values", "a case where the printed text is fine", PROOF)
     lemma.counterexample("values", "here it fails", FALSE, breaks=breaks)
-    lemma.claim("values", "mended", ENCLOSURE, repaired=repaired)
+    lemma.claim("values", "mended", AT_SIZE, repaired=repaired)
     assert summary(record) == expected
 
 
@@ -153,10 +157,10 @@ def test_what_the_reader_sees(lemma, record, capsys):
         "    on trust: induction",
         "✗ control: narrower",
         "    [refuted] exact arithmetic",
-        "a/b: proof-repaired, with the evidence proof-at-size",
+        "a/b: proof-repaired (proof-at-size)",
         "    values  proof-at-size",
         "    size    solver proof",
-        "As printed: true. One step slips.",
+        "As printed: true, at the sizes named. One step slips.",
     ]
 
 

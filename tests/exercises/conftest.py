@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 import nbformat
 import pytest
 
-from lemmaformer.evidence.records import judge
+from lemmaformer.evidence.judgement import judge
 from lemmaformer.evidence.suite.catalogue import find, read
 from lemmaformer.evidence.suite.running import run
 

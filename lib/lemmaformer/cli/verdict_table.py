@@ -1,26 +1,30 @@
 """Verdicts in a terminal."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
+from lemmaformer.evidence.judgement import UNSUPPORTED
 from lemmaformer.evidence.suite.coq import INSTALL
 
 _COLOURS = {
     "holds": "green",
     "proof-repaired": "blue",
     "statement-repaired": "yellow",
+    "tested": "cyan",
+    "open": "magenta",
+    "refuted": "red",
     "failed": "bold red",
 }
 
 
 def print_verdicts(verdicts: Sequence[Any], formal: str) -> None:
-    """Print a line for each statement, the reason for each failure, and the totals."""
+    """Print a line for each statement, what must be read with it, and the totals."""
     rows = [("statement", "verdict", "as printed", "evidence", "title")]
-    rows += [(v.id, v.verdict, v.printed, v.label or "", v.title) for v in verdicts]
+    rows += [(v.id, v.verdict, v.as_printed, v.label or "", v.title) for v in verdicts]
     widths = [max(len(row[column]) for row in rows) + 2 for column in range(4)]
     console = Console(soft_wrap=True, highlight=False)
     for index, row in enumerate(rows):
@@ -29,15 +33,26 @@ def print_verdicts(verdicts: Sequence[Any], formal: str) -> None:
             line.append(cell.ljust(width), _COLOURS.get(cell))
         console.print(line)
     print()
-    for v in verdicts:
-        if v.verdict == "failed":
-            print(f"{v.id} failed: {v.reason}")
-        elif not v.controlled:
-            print(f"{v.id} has no control, so nothing shows that its checks can fail.")
+    for verdict in verdicts:
+        for remark in _remarks(verdict):
+            print(remark)
     _print_coq([v for v in verdicts if v.formal], formal)
     counts = Counter(v.verdict for v in verdicts)
     totals = ", ".join(f"{counts[name]} {name}" for name in _COLOURS if counts[name])
     print(f"{len(verdicts)} checked: {totals}.")
+
+
+def _remarks(verdict: Any) -> Iterator[str]:
+    if verdict.verdict == "failed":
+        yield f"{verdict.id} failed: {verdict.reason}"
+        return
+    for (word, note), parts in verdict.parts_by_label.items():
+        if note:
+            yield f"{verdict.id} ({', '.join(parts)}): {word}, {note}"
+    if verdict.rests_on_label in UNSUPPORTED and verdict.rests_on_label != verdict.verdict:
+        yield f"{verdict.id} uses a statement whose verdict is {verdict.rests_on_label}."
+    if verdict.label and not verdict.controlled:
+        yield f"{verdict.id} has no control, so nothing shows that its checks can fail."
 
 
 def _print_coq(verdicts: Sequence[Any], formal: str) -> None:

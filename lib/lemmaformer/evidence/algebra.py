@@ -69,9 +69,11 @@ def identity(left: Any, right: Any, *, sizes: str, given: Iterable[Any] = ()) ->
             continue
         for point in _points([difference, *doubts], given):
             if all(_is_nonzero(each.subs(point)) for each in (difference, *doubts)):
-                return answer("refuted", witness=f"{point} gives {difference.subs(point).doit()}")
+                return answer(
+                    "refuted", refutation=f"{point} gives {difference.subs(point).doit()}"
+                )
         if sympy.simplify(difference) != 0:
-            return answer("undecided", witness=f"left with {difference}")
+            return answer("undecided", refutation=f"left with {difference}")
     if doubts and not _can_be_defined(doubts, given):
         needs = " and ".join(f"{doubt} ≠ 0" for doubt in doubts)
         return answer("undecided", f"it is undefined unless {needs}, and no such case was found")

@@ -101,7 +101,7 @@ def _compare(left: Any, right: Any, test: Test, relation: str, sizes: str | None
             continue
         story = f"{short_text(sum(x) / 2)} {relation} {short_text(sum(y) / 2)}"
         if verdict is False:
-            return Outcome("refuted", grade, prover, sizes or "", witness=f"not {story}")
+            return Outcome("refuted", grade, prover, sizes or "", refutation=f"not {story}")
         unsure = f"{TOO_WIDE} to show {story}"
     if unsure:
         return Outcome("undecided", grade, prover, sizes or "", unsure)

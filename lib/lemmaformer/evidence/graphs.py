@@ -50,8 +50,8 @@ def on_interval(
     detail = f"the largest distance is {short_text(distance)}"
     if distance <= rational(within):
         return Outcome("holds", grade_at(sizes), "exact breakpoints", sizes, detail)
-    witness = f"x = {short_text(where, 17)}"
-    return Outcome("refuted", grade_at(sizes), "exact breakpoints", sizes, detail, witness)
+    refutation = f"x = {short_text(where, 17)}"
+    return Outcome("refuted", grade_at(sizes), "exact breakpoints", sizes, detail, refutation)
 
 
 def slope(xs: Iterable[Any], ys: Iterable[Any], *, expected: Any, within: Any) -> Outcome:
@@ -68,7 +68,7 @@ def slope(xs: Iterable[Any], ys: Iterable[Any], *, expected: Any, within: Any) -
     detail = f"slope {fitted:z.2f}, expected {target:z.2f}"
     if abs(fitted - target) <= rational(within):
         return Outcome("holds", "sample", "least squares", detail=detail)
-    return Outcome("refuted", "sample", "least squares", detail=detail, witness=detail)
+    return Outcome("refuted", "sample", "least squares", detail=detail, refutation=detail)
 
 
 def _log(value: Fraction) -> float:

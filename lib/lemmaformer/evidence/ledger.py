@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from lemmaformer.evidence.cells import Cell, Session
 from lemmaformer.evidence.outcome import ALL, weakest
-from lemmaformer.evidence.records import Claim, Erratum, Record, Repair, Theorem
+from lemmaformer.evidence.records import Claim, Erratum, OpenPart, Record, Repair, Theorem
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Conclusion:
         )
 
 
-Item: TypeAlias = Claim | Conclusion | Erratum | Theorem
+Item: TypeAlias = Claim | Conclusion | Erratum | Theorem | OpenPart
 
 
 class Ledger:
@@ -69,13 +69,15 @@ class Ledger:
         """Return all that is on record."""
         entries = self._live()
         claims, waiting = self._replay(entries)
+        left_open = {item.part: item.why for _, item in entries if isinstance(item, OpenPart)}
         return replace(
             self._declared,
             claims=claims,
             errata=[item for _, item in entries if isinstance(item, Erratum)],
             theorems=[item for _, item in entries if isinstance(item, Theorem)],
             reason=reason,
-            open_steps=len(waiting),
+            open_steps=sum(step.part not in left_open for _, step in waiting),
+            left_open=left_open,
         )
 
     def outdated(self) -> list[tuple[Claim, Cell]]:

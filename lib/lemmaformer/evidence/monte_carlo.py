@@ -64,5 +64,5 @@ def _decide(low: float, high: float, bound: Any, count: int, doubt: float) -> Ou
     limit = float(bound)
     status: Any = "holds" if high <= limit else "refuted" if low > limit else "undecided"
     detail = f"{count:,} draws, doubt {doubt:g}"
-    witness = "" if status == "holds" else f"the interval is [{low:.4g}, {high:.4g}]"
-    return Outcome(status, "sample", "Monte Carlo", detail=detail, witness=witness)
+    refutation = "" if status == "holds" else f"the interval is [{low:.4g}, {high:.4g}]"
+    return Outcome(status, "sample", "Monte Carlo", detail=detail, refutation=refutation)

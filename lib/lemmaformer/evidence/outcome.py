@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 from lemmaformer.errors import InputError
 
@@ -18,9 +18,10 @@ TOO_WIDE = "the balls are too wide"
 
 @dataclass(frozen=True)
 class Outcome:
-    """A prover's answer. `detail` is stable enough to print; a `witness` may vary by version.
+    """A prover's answer. `detail` is stable enough to print; a `refutation` may vary by version.
 
     `assumes` lists what the answer needs and the prover could not show, such as `"y ≠ 0"`.
+    `by_coq` says that Coq has just checked the answer, which earns the label "Coq proof".
     """
 
     status: Literal["holds", "refuted", "undecided"]
@@ -28,8 +29,9 @@ class Outcome:
     prover: str
     sizes: str = ""
     detail: str = ""
-    witness: str = ""
+    refutation: str = ""
     assumes: tuple[str, ...] = ()
+    by_coq: bool = False
 
     def __bool__(self) -> bool:
         return self.status == "holds"
@@ -37,6 +39,23 @@ class Outcome:
     def __repr__(self) -> str:
         answer = f"{self.status} ({self.prover}{': ' if self.detail else ''}{self.detail})"
         return f"{answer} where {' and '.join(self.assumes)}" if self.assumes else answer
+
+
+@runtime_checkable
+class Answer(Protocol):
+    """The result of a prover from outside this package, such as a `Certificate`."""
+
+    def as_outcome(self) -> Outcome:
+        """Say what it shows."""
+
+
+def outcome_of(answer: Outcome | Answer) -> Outcome:
+    """Return what a prover found. A bare True or False is refused, since it has no grade."""
+    if isinstance(answer, Answer):
+        return answer.as_outcome()
+    if not isinstance(answer, Outcome):
+        raise InputError("a claim needs a prover's outcome, such as `equal(a, b)`.")
+    return answer
 
 
 def grade_at(sizes: str) -> Grade:
@@ -56,9 +75,10 @@ def strongest(grades: Iterable[Grade]) -> Grade:
     return min(grades, key=GRADES.index)
 
 
-def all_of(*outcomes: Outcome | Iterable[Outcome]) -> Outcome:
+def all_of(*outcomes: Outcome | Answer | Iterable[Outcome | Answer]) -> Outcome:
     """Join outcomes into one, which holds if each does and has the weakest of their grades."""
-    parts = [o for item in outcomes for o in ([item] if isinstance(item, Outcome) else item)]
+    groups = (item if isinstance(item, Iterable) else [item] for item in outcomes)
+    parts = [outcome_of(answer) for group in groups for answer in group]
     if not parts:
         raise InputError("`all_of` got nothing to check.")
     for status in ("refuted", "undecided"):
@@ -73,6 +93,7 @@ def all_of(*outcomes: Outcome | Iterable[Outcome]) -> Outcome:
         sizes="; ".join(named) or (ALL if all(part.sizes == ALL for part in parts) else ""),
         detail=parts[0].detail if len(parts) == 1 else "",
         assumes=tuple(dict.fromkeys(fact for part in parts for fact in part.assumes)),
+        by_coq=all(part.by_coq for part in parts),
     )
 
 

@@ -79,11 +79,11 @@ def smt(goal: Any, *, given: Iterable[Any] = (), sizes: str, seconds: float = 30
     if doubts or world.misfit(model):
         found, model = world.example(against, *defined)
     if found == z3.sat:
-        witness = ", ".join(sorted(f"{v} = {model[v]}" for v in model if not v.arity()))
-        return answer("refuted", witness=witness or "no variable matters")
+        refutation = ", ".join(sorted(f"{v} = {model[v]}" for v in model if not v.arity()))
+        return answer("refuted", refutation=refutation or "no variable matters")
     world.refuse_special_symbols()
     if any(symbol.is_integer for symbol in world.symbols):
-        return answer("undecided", "it fails for reals, and no integer witness was found")
+        return answer("undecided", "it fails for reals, and no integer was found at which it fails")
     return answer("undecided", "the solver gave up")
 
 

@@ -11,20 +11,21 @@ from typing import Any, get_args
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.cells import Session, session
 from lemmaformer.evidence.coq_sources import SUFFIX, Development
+from lemmaformer.evidence.judgement import judge
 from lemmaformer.evidence.ledger import Conclusion, Item, Ledger
-from lemmaformer.evidence.outcome import Outcome
+from lemmaformer.evidence.outcome import Answer, Outcome, outcome_of
 from lemmaformer.evidence.records import (
     RECORDS_VARIABLE,
     Break,
     Claim,
     Erratum,
+    OpenPart,
     Record,
     Repair,
     Theorem,
     Weight,
-    judge,
 )
-from lemmaformer.evidence.wording import failure, say, show, write
+from lemmaformer.evidence.wording import failure, say, show, verdict_text, write
 
 session()  # Follow the cells from the first on, since any of them may feed a claim.
 
@@ -69,7 +70,7 @@ class Statement:
         self,
         part: str,
         text: str,
-        outcome: Outcome,
+        outcome: Outcome | Answer,
         *,
         assumes: Iterable[str] = (),
         repaired: Repair | None = None,
@@ -77,7 +78,9 @@ class Statement:
         """Support a whole part. The outcome must hold, and gives the part its grade."""
         return self._add(part, text, outcome, "support", assumes, repaired=repaired)
 
-    def step(self, part: str, text: str, outcome: Outcome, *, assumes: Iterable[str] = ()) -> Claim:
+    def step(
+        self, part: str, text: str, outcome: Outcome | Answer, *, assumes: Iterable[str] = ()
+    ) -> Claim:
         """Check one step of an argument. It grades nothing until `conclude` draws on it."""
         return self._add(part, text, outcome, "support", assumes, step=True)
 
@@ -121,7 +124,7 @@ class Statement:
         The statement, and the definitions that `shows` names, are read from the folder `formal`
         among the notebooks. Coq is not run here: `check` runs it, and only then is a part labelled
         a Coq proof. With no parts, the theorem is checked and labels none. `assumes` lists what
-        lies between the theorem and the parts.
+        lies between the theorem and the parts, which makes a "Coq proof with assumptions".
         """
         parts, assumes = _texts(parts), _texts(assumes)
         for part in parts:
@@ -141,23 +144,42 @@ class Statement:
         print()
 
     def counterexample(
-        self, part: str, text: str, outcome: Outcome, *, breaks: Break, assumes: Iterable[str] = ()
+        self,
+        part: str,
+        text: str,
+        outcome: Outcome | Answer,
+        *,
+        breaks: Break,
+        assumes: Iterable[str] = (),
     ) -> Claim:
         """Show that the printed text fails. Give the prover the printed claim: it must refute it.
 
         `breaks` says what fails: the `"statement"` itself (for an existence statement, that
         takes an argument over all allowed networks), its `"construction"`, a `"step"` of its
-        proof, or only some `"wording"`. Except for wording, the part then needs a repaired claim.
+        proof, or only some `"wording"`. With no repair, a broken statement is `refuted`, and a
+        broken construction or step must be left open.
         """
         if breaks not in get_args(Break):
             raise InputError(f"`breaks` must be one of {get_args(Break)}, not {breaks!r}.")
-        if isinstance(outcome, Outcome) and outcome.evidence == "sample":
+        outcome = outcome_of(outcome)
+        if outcome.evidence == "sample":
             outcome = replace(outcome, status="undecided", detail="a counterexample must be exact")
         return self._add(part, text, outcome, "counterexample", assumes, breaks=breaks)
 
-    def control(self, part: str, text: str, outcome: Outcome) -> Claim:
+    def control(self, part: str, text: str, outcome: Outcome | Answer) -> Claim:
         """Show that a check can fail: with altered weights or a hypothesis less, it is refuted."""
         return self._add(part, text, outcome, "control", ())
+
+    def leave_open(self, part: str, why: str) -> None:
+        """Say that you could not check a part, whatever steps or samples it has.
+
+        The verdict is then `open`. A part that is neither supported nor left open fails.
+        """
+        self._require(part)
+        if not why.strip():
+            raise InputError(f'say why the part "{part}" is left open.')
+        self._enter(OpenPart(part, why))
+        say(f"? {part} is left open: {why}")
 
     def erratum(
         self,
@@ -207,14 +229,11 @@ class Statement:
                 f'{len(outdated)} of its claims were made, the first being "{claim.text}". Run '
                 f"the notebook again from the cell that begins `{cell.source.splitlines()[0]}`."
             )
-        judgement = judge(self._ledger.record(reason))
+        record = self._ledger.record(reason)
+        judgement = judge(record)
         if judgement.verdict == "failed":
-            raise ClaimFailed(f"{self._record.id} failed: {judgement.reason}")
-        write(f"{self._record.id}: {judgement.verdict}, with the evidence {judgement.evidence}")
-        room = max(map(len, judgement.labels))
-        for part, label in judgement.labels.items():
-            write(f"    {part:{room}}  {label}")
-        say(f"As printed: {judgement.printed}. {judgement.reason}")
+            raise ClaimFailed(f"{record.id} failed: {judgement.reason}")
+        write(verdict_text(record, judgement))
 
     def _require(self, part: str, repaired: Repair | None = None) -> None:
         if part not in self._record.parts:
@@ -223,11 +242,16 @@ class Statement:
             raise InputError('`repaired` must be "proof" or "statement".')
 
     def _add(
-        self, part: str, text: str, outcome: Outcome, role: Any, assumes: Iterable[str], **more: Any
+        self,
+        part: str,
+        text: str,
+        outcome: Outcome | Answer,
+        role: Any,
+        assumes: Iterable[str],
+        **more: Any,
     ) -> Claim:
         self._require(part, more.get("repaired"))
-        if not isinstance(outcome, Outcome):
-            raise InputError("a claim needs a prover's outcome, such as `equal(a, b)`.")
+        outcome = outcome_of(outcome)
         claim = Claim(
             text,
             part,
@@ -238,7 +262,8 @@ class Statement:
             outcome.sizes,
             (*_texts(assumes), *outcome.assumes),
             detail=outcome.detail,
-            witness=outcome.witness,
+            refutation=outcome.refutation,
+            by_coq=outcome.by_coq,
             **more,
         )
         self._enter(claim)

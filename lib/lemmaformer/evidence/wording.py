@@ -1,10 +1,11 @@
-"""What a reader is told about a claim."""
+"""What a reader is told about a claim, and about a verdict."""
 
 import sys
 import textwrap
 
+from lemmaformer.evidence.judgement import Judgement, label
 from lemmaformer.evidence.outcome import ALL, TOO_WIDE, Outcome
-from lemmaformer.evidence.records import Claim, label
+from lemmaformer.evidence.records import Claim, Record
 
 _NOT_REFUTED = {
     "control": "This control was not refuted: the prover found that what it was given holds. A "
@@ -21,7 +22,7 @@ def show(claim: Claim) -> None:
     if claim.role == "support":
         repair = f", repaired {claim.repaired}" if claim.repaired else ""
         say(f"✓ {claim.text}" if claim.step else f"✓ {claim.part}{repair}: {claim.text}")
-        grade = f"step, {claim.evidence}" if claim.step else label(claim.evidence, [claim])
+        grade = "step, " * claim.step + label(claim.evidence, [claim])
     else:
         against = f" to the printed {claim.breaks}" if claim.breaks else ""
         say(f"✗ {claim.role}{against}: {claim.text}")
@@ -45,16 +46,36 @@ def failure(claim: Claim, outcome: Outcome) -> str:
         )
     else:
         advice = "The claim is neither shown nor refuted. Add a hypothesis, or take smaller steps."
-    found = f"{claim.text}: the prover's answer is {outcome!r}. {outcome.witness}"
+    found = f"{claim.text}: the prover's answer is {outcome!r}. {outcome.refutation}"
     return f"{found.strip()}\n{advice}"
+
+
+def verdict_text(record: Record, judgement: Judgement, *, coq_checked: bool = False) -> str:
+    """Write a verdict as it stands at the end of a notebook, with each part's label."""
+    evidence = f" ({judgement.label})" if judgement.label else ""
+    lines = [f"{record.id}: {judgement.verdict}{evidence}"]
+    room = max(map(len, judgement.labels), default=0)
+    for part, word in judgement.labels.items():
+        lines.append(f"    {part:{room}}  {word}")
+        if part in judgement.notes:
+            lines.append(_filled(judgement.notes[part], " " * 8))
+    named = [part for part in record.parts if any(part in t.parts for t in record.theorems)]
+    if named and not coq_checked:
+        lines.append(
+            _filled(f"Not counted until `check` runs Coq: the proof of {', '.join(named)}.")
+        )
+    printed = f"As printed: {judgement.as_printed}. " if judgement.printed else ""
+    return "\n".join([*lines, _filled(printed + judgement.reason)])
 
 
 def say(text: str, indent: str = "") -> None:
     """Print a paragraph."""
-    write(
-        textwrap.fill(
-            text, 88, initial_indent=indent, subsequent_indent=indent + "  ", break_on_hyphens=False
-        )
+    write(_filled(text, indent))
+
+
+def _filled(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text, 88, initial_indent=indent, subsequent_indent=indent + "  ", break_on_hyphens=False
     )
 
 

@@ -23,6 +23,7 @@ def test_the_table_has_a_row_for_each_statement_and_no_formula(site, users_text)
         "'=1+1",
         "'@home It has no control, so nothing shows that its checks can fail.",
     ]
+    assert rows["mine/theorem-2"]["rests_on"] == "written proof"
     assert rows["mine/theorem-1"]["title"] == users_text
 
 

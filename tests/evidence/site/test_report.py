@@ -39,7 +39,7 @@ def test_the_front_page_begins_with_the_theorems_and_the_repairs(page):
     ]
     front = page.inner_text("article")
     assert "0 of the 2 theorems stand as printed. 1 more stands with a changed statement" in front
-    assert "evidence solver proof, resting on written proof" in front
+    assert "Evidence: solver proof. It rests on: written proof" in front
     assert "We bound f in place of Y." in front
     assert "3 findings: 1 gap that matters, 1 wrong constant, 1 corner case" in front
     assert "Coq: not checked here" in page.inner_text("tr:has-text('Lemma 2:')")
@@ -50,7 +50,7 @@ def test_a_failure_is_shown_and_users_text_stays_text(page, users_text):
     assert f"Theorem 1: {users_text}" in page.inner_text("article")
     follow(page, ".scroll svg a:has-text('Theorem 1')")
     assert f"As printed: true. {users_text}" in page.inner_text(".standing")
-    assert "resting on failed" in page.inner_text(".standing")
+    assert "It rests on: failed" in page.inner_text(".standing")
     assert page.evaluate("window.ran") is None
     follow(page, ".standing a:has-text('Bad')")
     assert f"a cell raised ValueError: {users_text}" in page.inner_text(".standing")
@@ -132,7 +132,10 @@ def test_what_coq_checked_is_a_coq_proof_in_the_table_the_graph_and_on_its_page(
         assert "not checked here" not in page.inner_text("article")
         assert "Coq proof" in page.inner_text("tr:has-text('Lemma 2:')")
         follow(page, ".scroll svg a:has-text('Coq proof')")
-        assert re.search("evidence Coq proof.*Coq checked", page.inner_text(".standing"), re.DOTALL)
+        assert re.search(
+            "Evidence: Coq proof.*Coq checked", page.inner_text(".standing"), re.DOTALL
+        )
+        assert "mine/lemma-2: holds (Coq proof)" in page.inner_text("article")
         follow(page, ".standing a:has-text('two_holds')")
         assert "Proof. reflexivity. Qed." in page.inner_text("article")
 
@@ -140,10 +143,10 @@ def test_what_coq_checked_is_a_coq_proof_in_the_table_the_graph_and_on_its_page(
 def test_a_theorem_stands_only_if_it_is_true_as_printed_and_rests_on_nothing_that_failed():
     def theorem(verdict, printed, rests_on):
         return SimpleNamespace(
-            id="a/theorem-1", verdict=verdict, printed=printed, rests_on=rests_on
+            id="a/theorem-1", verdict=verdict, printed=printed, rests_on_label=rests_on
         )
 
-    good = [theorem("holds", "true", "proof"), theorem("proof-repaired", "true", "cited")]
+    good = [theorem("holds", "true", "Coq proof"), theorem("proof-repaired", "true", "cited")]
     bad = [theorem("holds", "true", "failed"), theorem("statement-repaired", "false", "failed")]
     assert main_results(good) == (
         "**All 2 theorems stand as printed**, 1 of them through a repaired proof."
@@ -153,7 +156,9 @@ def test_a_theorem_stands_only_if_it_is_true_as_printed_and_rests_on_nothing_tha
 
 def test_the_sentence_that_the_theorems_stand_names_their_caveats():
     both = [
-        SimpleNamespace(id=f"{paper}/theorem-3", verdict="holds", printed="true", rests_on="proof")
+        SimpleNamespace(
+            id=f"{paper}/theorem-3", verdict="holds", printed="true", rests_on_label="cited"
+        )
         for paper in ("minimax", "lipschitz")
     ]
     assert "change a hypothesis" in main_results(both) and "lift" in main_results(both)

@@ -58,6 +58,19 @@ def test_every_way_to_fail_is_a_failure(cli, tmp_path):
     assert (folder / "mine/good.ipynb").read_bytes() == before
 
 
+def test_a_refuted_tested_or_open_statement_exits_with_0(cli, tmp_path):
+    cells = {
+        "refuted": "s.counterexample('values', 'at 2', equal(1, 2), breaks='statement')",
+        "tested": "s.claim('values', 'at one float', equal(0.5, 0.5))",
+        "open": "s.leave_open('values', 'too hard')",
+    }
+    for name, cell in cells.items():
+        write(tmp_path / f"{name}.ipynb", declare(name), cell, "s.verdict('So.')")
+    run = cli("check", "--proofs", tmp_path)
+    assert run.status == 0 and "3 checked: 1 tested, 1 open, 1 refuted." in run.out
+    assert "open (values): open, too hard" in run.out
+
+
 def test_notebooks_use_the_running_environment_whatever_kernels_exist(tmp_path, monkeypatch):
     spec = tmp_path / "jupyter/kernels/python3/kernel.json"
     spec.parent.mkdir(parents=True)

@@ -12,9 +12,10 @@ from lemmaformer.checker.certify.attempts import Attempts
 from lemmaformer.checker.certify.question import Question, read_question
 from lemmaformer.checker.certify.refutation import Miss
 from lemmaformer.errors import InputError
+from lemmaformer.evidence.outcome import Outcome
 from lemmaformer.network import Transformer, rational
 from lemmaformer.network.boxes import Point
-from lemmaformer.network.scalars import readable_text
+from lemmaformer.network.scalars import readable_text, short_text
 from lemmaformer.processes import job_count
 
 
@@ -48,6 +49,22 @@ class Certificate:
 
     def __str__(self) -> str:
         return f"{self.outcome.capitalize()}: {self.reason}{self.remark}"
+
+    def as_outcome(self) -> Outcome:
+        """Say what this shows to a `Statement`, which takes a certificate as a claim's outcome."""
+        if self.eps is None:
+            raise InputError(
+                "a claim needs a bound that could fail. Give `certify_network` an eps."
+            )
+        return Outcome(
+            "holds" if self.outcome == "proved" else self.outcome,
+            "proof-at-size",
+            "certify",
+            sizes="this network",
+            detail=f"ε = {short_text(self.eps)}",
+            refutation="" if self else self.reason,
+            assumes=self.conditions,
+        )
 
 
 def certify_network(

@@ -35,7 +35,8 @@ def errata_document(site: Site) -> str:
             continue
         parts += [rf"\section{{{plain(work)}}}", prose(labels.SOURCES.get(work, ""))]
         parts += [
-            rf"\textbf{{{plain(labels.name(v.id))}}} (as printed: {v.printed}). {plain(v.reason)}"
+            rf"\textbf{{{plain(labels.name(v.id))}}} (as printed: {v.as_printed}). "
+            + plain(v.reason)
             for v in theorems
         ]
         for weight, group in groupby(found, key=lambda finding: finding.erratum.weight):

@@ -16,7 +16,7 @@ def errata_page(site: Site) -> str:
         *LETTER * site.own,
         labels.main_results(site.verdicts),
         "\n".join(
-            f"- {site.statement(v.id)}, as printed: **{v.printed}**. {literal(v.reason)}"
+            f"- {site.statement(v.id)}, as printed: **{v.as_printed}**. {literal(v.reason)}"
             for v in filter(labels.is_theorem, site.verdicts)
         ),
         f"{CONFIRMED} All of them are also in one LaTeX document, "
@@ -27,7 +27,7 @@ def errata_page(site: Site) -> str:
     if not site.findings:
         return "\n\n".join([*sections, "The notebooks of this run record no finding.\n"])
     rows = [
-        f"| {site.statement(verdict.id)} | {verdict.printed} | {', '.join(numbers)} |"
+        f"| {site.statement(verdict.id)} | {verdict.as_printed} | {', '.join(numbers)} |"
         for verdict in site.verdicts
         if (numbers := [link(f"#{f.anchor}", str(f.number)) for f in site.touching(verdict.id)])
     ]

@@ -85,5 +85,5 @@ def findings(verdicts: Sequence[Verdict]) -> list[Finding]:
 
 def refutation(claim: Claim) -> str:
     """Say in plain text what refuted a counterexample's claim, and at which numbers."""
-    numbers = "; ".join(filter(None, (claim.detail, claim.witness))).removesuffix(".")
+    numbers = "; ".join(filter(None, (claim.detail, claim.refutation))).removesuffix(".")
     return f"Checked by {claim.prover}{': ' * bool(numbers)}{numbers}"

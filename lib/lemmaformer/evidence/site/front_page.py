@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from html import escape
 
-from lemmaformer.evidence.records import COQ_PROOF, Weight
+from lemmaformer.evidence.judgement import COQ_ASSUMING, COQ_PROOF
+from lemmaformer.evidence.records import Weight
 from lemmaformer.evidence.site import coq_pages, labels, standing
 from lemmaformer.evidence.site.labels import badge, literal, text
 from lemmaformer.evidence.site.pages import Site, link
@@ -65,9 +66,9 @@ def _theorems(site: Site) -> list[str]:
         sections.append(f"**{literal(work)}**{', ' * bool(source)}{source}")
         for verdict in group:
             title = link(site.addresses[verdict.id], literal(labels.heading(verdict)))
-            first, *rest = standing.summary(verdict, site)
+            first, *rest = standing.summary(verdict)
             sections += ['<div class="standing">', f"{title}<br>{first}", *rest, "</div>"]
-    if any(COQ_PROOF in verdict.labels.values() for verdict in theorems):
+    if any(map(_parts_in_coq, theorems)):
         sections.append(_COQ_CHECKS)
     if unchecked := sum(map(standing.is_unchecked, site.verdicts)):
         sections.append(
@@ -130,31 +131,47 @@ def _tally(words: Sequence[str]) -> str:
 
 
 def _table(verdicts: Sequence[Verdict], site: Site) -> str:
-    titles = ("Statement", "Verdict", "As printed", "Evidence", "Rests on")
+    printed = "As printed" * any(verdict.printed for verdict in verdicts)
+    titles = ("Statement", "Verdict", printed, "Evidence", "Rests on")
     head = "".join(f"<th>{title}</th>" for title in titles)
     rows = [
         f'<tr><td><a href="{escape(site.addresses[v.id])}">{text(labels.heading(v))}</a></td>'
         f"<td>{badge(v.verdict)}</td>"
-        f'<td data-label="as printed" title="{text(v.reason)}">{v.printed}</td>'
+        f"{_printed(v)}"
         f'<td data-label="evidence">{_evidence(v)}</td>'
-        f'<td data-label="rests on">{badge(site.rests_on(v))}</td></tr>'
+        f'<td data-label="rests on">{badge(v.rests_on_label)}</td></tr>'
         for v in verdicts
     ]
     table = f'<table class="verdicts"><thead><tr>{head}</tr></thead><tbody>'
     return "\n".join([table, *rows, "</tbody></table>"])
 
 
+def _printed(verdict: Verdict) -> str:
+    if verdict.printed is None:
+        return "<td></td>"
+    caveat = f' <span class="aside">{verdict.caveat}</span>' * bool(verdict.caveat)
+    title = text(verdict.reason)
+    return f'<td data-label="as printed" title="{title}">{verdict.printed}{caveat}</td>'
+
+
+def _parts_in_coq(verdict: Verdict) -> int:
+    return sum(word in (COQ_PROOF, COQ_ASSUMING) for word in verdict.labels.values())
+
+
 def _evidence(verdict: Verdict) -> str:
-    if verdict.verdict == "failed":
-        return "none"
-    in_coq = list(verdict.labels.values()).count(COQ_PROOF)
+    if verdict.label is None:
+        return "a counterexample" if verdict.verdict == "refuted" else "none"
+    in_coq = _parts_in_coq(verdict)
     notes = {
         f"Coq: {standing.NOT_CHECKED}": standing.is_unchecked(verdict),
         f"{in_coq} of {len(verdict.labels)} parts in Coq": 0 < in_coq < len(verdict.labels),
         "no control": not verdict.controlled,
     }
     asides = (f' <span class="aside">{note}</span>' for note, holds in notes.items() if holds)
-    return badge(verdict.label) + "".join(asides)
+    noted = (
+        f'<div class="note">{text(note)}</div>' for note in dict.fromkeys(verdict.notes.values())
+    )
+    return badge(verdict.label) + "".join([*asides, *noted])
 
 
 def _words(site: Site) -> list[str]:
@@ -168,7 +185,7 @@ def _words(site: Site) -> list[str]:
     return [
         *sections,
         "*As printed* is **false** only where a counterexample rules out the statement itself, and "
-        "**unsettled** where only a changed statement was established."
+        "**unsettled** where it was neither established nor ruled out."
         + " [The glossary](docs/glossary.md) has our other words." * site.own
         + f" [The Coq sources]({coq_pages.INDEX}.md) can be read here." * bool(site.coq.sources),
     ]

@@ -7,6 +7,7 @@ columns passes through a gap of its own in each, and columns are sorted to keep 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from html import escape
 from itertools import pairwise
+from textwrap import wrap
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -15,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from lemmaformer.evidence.site import labels
 from lemmaformer.evidence.suite.verdicts import Verdict
 
-_WIDTH, _HEIGHT, _GAP, _LANE, _MARGIN, _TITLE, _COLUMN = 92, 35, 7, 2, 12, 30, 122
+_WIDTH, _HEIGHT, _GAP, _LANE, _MARGIN, _TITLE, _COLUMN = 92, 45, 7, 2, 12, 30, 122
 _PHONE, _ARCS, _ROW, _BAND = 340, 108, 30, 90
 _GREY = "#8a909b"
 
@@ -35,7 +36,7 @@ def draw(verdicts: Sequence[Verdict], links: Mapping[str, str]) -> str:
         shapes += [_node(by_id[id], links[id], *places[id]) for id in panel]
         top = round(max(y for _, y in places.values())) + _HEIGHT
         right = max(right, round(max(x for x, _ in places.values())) + _WIDTH + _MARGIN)
-    return _picture([*shapes, *_legend(top, abreast=4)], right, top + 26, "tip")
+    return _picture([*shapes, *_legend(top, abreast=4)], right, top + 46, "tip")
 
 
 def draw_narrow(verdicts: Sequence[Verdict], links: Mapping[str, str]) -> str:
@@ -53,7 +54,7 @@ def draw_narrow(verdicts: Sequence[Verdict], links: Mapping[str, str]) -> str:
         path = f"M{_ARCS} {start}C{bend} {start} {bend} {end} {_ARCS} {end}"
         shapes.append(f'<path d="{path}" fill="none" stroke="{_GREY}" marker-end="url(#arc)"/>')
     shapes += [_row(by_id[id], links[id], y[id]) for id in y]
-    return _picture([*shapes, *_legend(top, abreast=2)], _PHONE, top + 46, "arc")
+    return _picture([*shapes, *_legend(top, abreast=2)], _PHONE, top + 86, "arc")
 
 
 def _picture(shapes: Sequence[str], width: int, height: int, marker: str) -> str:
@@ -173,7 +174,7 @@ def _arrow(stops: list[tuple[float, float]]) -> str:
 def _node(verdict: Verdict, link: str, x: float, middle: float) -> str:
     y = round(middle - _HEIGHT / 2)
     name = _words(labels.name(verdict.id), (x, y, _WIDTH, 21))
-    return _box(verdict, link, (x, y, _WIDTH, _HEIGHT), name, (x, y + 21, _WIDTH, 14), 10)
+    return _box(verdict, link, (x, y, _WIDTH, _HEIGHT), name, (x, y + 21, _WIDTH, _HEIGHT - 21), 10)
 
 
 def _row(verdict: Verdict, link: str, y: int) -> str:
@@ -193,7 +194,10 @@ def _box(verdict: Verdict, link: str, whole: Place, name: str, band: Place, size
     ]
     if verdict.label:
         parts.append(rectangle(*band, labels.LABELS[verdict.label][0]))
-        parts.append(_words(verdict.label, band, size, "white"))
+        (x, y, width, height), lines = band, wrap(verdict.label, 16)
+        for index, line in enumerate(lines):
+            place = (x, y + index * height / len(lines), width, height / len(lines))
+            parts.append(_words(line, place, size, "white"))
     return f'<a href="{escape(link)}" text-anchor="middle">{"".join(parts)}</a>'
 
 

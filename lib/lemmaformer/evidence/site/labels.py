@@ -5,18 +5,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from html import escape
 
-from lemmaformer.evidence.records import COQ_PROOF
+from lemmaformer.evidence.judgement import COQ_ASSUMING, COQ_PROOF, TESTS, UNSUPPORTED
 from lemmaformer.evidence.suite.verdicts import Verdict
 
 VERDICTS = {
     "holds": ("#c9ecd3", "The printed statement and its construction pass."),
     "proof-repaired": ("#cfe3fa", "The printed statement passes, through a changed step."),
     "statement-repaired": ("#fde3b0", "A changed statement passes."),
+    "tested": ("#ece6c4", "A part was only tried at finitely many points."),
+    "open": ("#e2e2e8", "Its author could not check a part, and says why."),
+    "refuted": ("#f0c8e4", "An exact counterexample rules it out, and there is no repair."),
     "failed": ("#f7bcbc", "A claim or a Coq proof failed, a cell raised, or a part has no claim."),
 }
 LABELS = {
-    COQ_PROOF: ("#0b5c3f", "In this run, Coq checked a proof for all sizes."),
+    COQ_PROOF: (
+        "#0b5c3f",
+        "In this run, Coq checked a proof, for all sizes unless some are named.",
+    ),
     "solver proof": ("#2f2a66", "A prover decided the whole part, and nothing is on trust."),
+    COQ_ASSUMING: ("#2b7074", "Coq checked a theorem, and the way from it to the part is assumed."),
     "written proof": ("#28649e", "Checked steps hang on a frame, which is on trust and is listed."),
     "cited": ("#5b6470", "A classical theorem, taken from its source. Special cases are checked."),
     "proof-at-size": ("#6750b5", "Proved for all real inputs, at the sizes that are named."),
@@ -86,13 +93,12 @@ def rank(verdict: Verdict) -> tuple[bool, bool, bool]:
 def main_results(verdicts: Sequence[Verdict]) -> str:
     """Say how the theorems fared, if there are several, and on what terms they stand."""
     theorems = list(filter(is_theorem, verdicts))
-    standing = [v for v in theorems if v.printed == "true" and v.rests_on not in (None, "failed")]
+    founded = [v for v in theorems if v.rests_on_label not in (None, *TESTS, *UNSUPPORTED)]
+    standing = [v for v in founded if v.printed == "true"]
     if len(theorems) < 2:
         return ""
     repaired = sum(verdict.verdict == "proof-repaired" for verdict in standing)
-    changed = sum(
-        v.verdict == "statement-repaired" and v.rests_on not in (None, "failed") for v in theorems
-    )
+    changed = sum(verdict.verdict == "statement-repaired" for verdict in founded)
     share = "All" if standing == theorems else f"{len(standing)} of the"
     return (
         f"**{share} {len(theorems)} theorems stand as printed**"

@@ -10,11 +10,13 @@ from urllib.parse import quote
 import nbformat
 from nbformat.v4 import new_markdown_cell, new_notebook
 
+from lemmaformer.evidence.judgement import judge
 from lemmaformer.evidence.site import labels, standing
 from lemmaformer.evidence.site.pages import Site
 from lemmaformer.evidence.suite.running import Run
+from lemmaformer.evidence.wording import verdict_text
 
-_CLAIM = re.compile("^([✓✗]|As printed:) ", re.MULTILINE)
+_CLAIM = re.compile("^([✓✗?]|As printed:) ", re.MULTILINE)
 
 
 def write_notebook(run: Run, site: Site, source: Path, extra: Path) -> None:
@@ -27,6 +29,7 @@ def write_notebook(run: Run, site: Site, source: Path, extra: Path) -> None:
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
     (extra / place).write_bytes(run.notebook.path.read_bytes())
     _offer_figures(notebook, extra / place.parent, place.stem)
+    _count_coq(notebook, run, site)
     top = _top(run, site, notebook, place)
     claiming = {claim.cell for claim in run.record.claims if claim.cell is not None}
     for index in sorted(claiming, reverse=True):
@@ -40,6 +43,17 @@ def write_notebook(run: Run, site: Site, source: Path, extra: Path) -> None:
     nbformat.write(notebook, source / place)
 
 
+def _count_coq(notebook: Any, run: Run, site: Site) -> None:
+    """A notebook gives its verdict before Coq runs. Put the one of the whole run in its place."""
+    verdict = site.by_id.get(run.notebook.id or "")
+    if verdict and verdict.formal and verdict.formal.status != "not-run":
+        before = verdict_text(run.record, judge(run.record))
+        after = verdict_text(run.record, verdict, coq_checked=True)
+        for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
+            if "text" in output:
+                output.text = output.text.replace(before, after)
+
+
 def _top(run: Run, site: Site, notebook: Any, place: Path) -> str:
     """Write the title and the standing. A statement's declared title replaces its heading."""
     title = f"# {labels.literal(place.stem)}"
@@ -50,7 +64,7 @@ def _top(run: Run, site: Site, notebook: Any, place: Path) -> str:
     if verdict := site.by_id.get(run.notebook.id or ""):
         title = f"# {labels.literal(labels.heading(verdict))}"
         here = place.parent.as_posix()
-        lines = standing.summary(verdict, site) + standing.details(verdict, site, here)
+        lines = standing.summary(verdict) + standing.details(verdict, site, here)
     lines.append(f'<a href="{quote(place.name)}" download>Download this notebook</a>.')
     return "\n\n".join([title, '<div class="standing">', *lines, "</div>"])
 

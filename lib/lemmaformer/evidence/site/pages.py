@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_sources import Development
-from lemmaformer.evidence.records import COQ_PROOF, LABELS, Claim
+from lemmaformer.evidence.records import Claim
 from lemmaformer.evidence.site import labels
 from lemmaformer.evidence.site.findings import Finding, findings
 from lemmaformer.evidence.suite.running import Run
@@ -65,19 +65,6 @@ class Site:
     def touching(self, id: str) -> list[Finding]:
         """List the findings that belong under a statement."""
         return [finding for finding in self.findings if finding.touches(id)]
-
-    def rests_on(self, verdict: Verdict) -> str | None:
-        """Return the weakest label of a statement and all that its proof uses.
-
-        Coq checks all that its proofs use, so below a Coq proof only a failure counts.
-        """
-        if verdict.rests_on in (None, "failed"):
-            return verdict.rests_on
-        below = [verdict]
-        for each in below:
-            if each.label != COQ_PROOF:
-                below += [v for id in each.depends_on if (v := self.by_id[id]) not in below]
-        return max((each.label for each in below if each.label), key=LABELS.index)
 
 
 def address(place: Path) -> str:

@@ -16,12 +16,16 @@ def verdicts_table(site: Site) -> str:
             "id": v.id,
             "title": v.title,
             "verdict": v.verdict,
-            "printed": v.printed,
+            "printed": v.printed or "",
+            "caveat": v.caveat,
             "label": v.label or "",
-            "evidence": "" if v.verdict == "failed" else v.evidence,
-            "proof_kind": v.proof_kind or "",
+            "notes": "; ".join(
+                f"{', '.join(parts)}: {note}"
+                for (_, note), parts in v.parts_by_label.items()
+                if note
+            ),
             "formal": v.formal.status if v.formal else "",
-            "rests_on": v.rests_on or "",
+            "rests_on": v.rests_on_label or "",
             "controlled": str(v.controlled).lower(),
             "depends_on": "; ".join(v.depends_on),
             "errata": "; ".join(str(finding.number) for finding in site.touching(v.id)),

@@ -1,8 +1,6 @@
 """How a statement stands, in the same words on the front page and on its own."""
 
-from collections import defaultdict
-
-from lemmaformer.evidence.site.labels import LABELS, badge, literal
+from lemmaformer.evidence.site.labels import badge, literal
 from lemmaformer.evidence.site.pages import Site, link
 from lemmaformer.evidence.site.prose import markdown
 from lemmaformer.evidence.suite.coq import INSTALL
@@ -12,21 +10,24 @@ NOT_CHECKED = "not checked here"
 HOW_TO_CHECK = f"Install Coq with `{INSTALL}`, and run `report` with `--formal require`."
 
 
-def summary(verdict: Verdict, site: Site) -> list[str]:
+def summary(verdict: Verdict) -> list[str]:
     """Give the verdict, how sure it is, and the reason, which holds any caveat."""
     if verdict.verdict == "failed":
         return [f"{badge('failed')} {literal(verdict.reason)}"]
-    rests_on = site.rests_on(verdict)
-    resting = f", resting on {badge(rests_on)}" * (rests_on != verdict.label)
+    rests_on = verdict.rests_on_label
+    resting = f" It rests on: {badge(rests_on)}." * (rests_on != (verdict.label or verdict.verdict))
     unchecked = f" Coq: {NOT_CHECKED}." * is_unchecked(verdict)
-    parts = defaultdict(list)
-    for part, label in verdict.labels.items():
-        parts[label].append(literal(part))
-    groups = [f"{badge(label)} for {', '.join(parts[label])}" for label in LABELS if label in parts]
-    evidence = "; ".join(groups) if len(groups) > 1 else badge(verdict.label)
+    groups = verdict.parts_by_label
+    evidence = "; ".join(
+        badge(word)
+        + f" for {literal(', '.join(parts))}" * (len(groups) > 1)
+        + f" ({literal(note)})" * bool(note)
+        for (word, note), parts in groups.items()
+    )
+    printed = f"As printed: **{verdict.as_printed}**. " * bool(verdict.printed)
     return [
-        f"{badge(verdict.verdict)} with the evidence {evidence}{resting}.{unchecked}",
-        f"As printed: **{verdict.printed}**. {literal(verdict.reason)}",
+        f"{badge(verdict.verdict)} Evidence: {evidence}.{resting}{unchecked}",
+        printed + literal(verdict.reason),
     ]
 
 

@@ -2,21 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from os import PathLike
+from typing import Any
 
-from lemmaformer.evidence.outcome import Grade, weakest
-from lemmaformer.evidence.records import (
+from lemmaformer.evidence.judgement import (
+    COQ_ASSUMING,
     COQ_PROOF,
-    LABELS,
-    Claim,
-    Erratum,
+    UNSUPPORTED,
     Judgement,
-    ProofKind,
-    Record,
     judge,
+    weakest_label,
 )
+from lemmaformer.evidence.outcome import weakest
+from lemmaformer.evidence.records import Claim, Erratum, Record
 from lemmaformer.evidence.suite.catalogue import find, select
 from lemmaformer.evidence.suite.formal import Formal, coq_for, faults_of
 from lemmaformer.evidence.suite.running import Progress, Run, run_all
@@ -25,31 +25,23 @@ _OUR_ID = re.compile(r"(minimax|lipschitz|extensions)/[\w-]+")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verdict(Judgement):
     """What a fresh run found of one statement.
 
-    `evidence` is the grade of its weakest part. `rests_on` is the weakest grade of the statement
-    and all that it depends on: `"failed"` if one of them failed, and None if one was not run.
-    `labels` has what readers see for each part, and `label` the weakest of them. `proof_kind` is
-    about the notebook's own claims, and `formal` about the Coq theorems that it names.
+    `rests_on_label` is the weakest label of the statement and all that its proof uses, or the
+    verdict of one that is open, refuted or failed. It is None if one was not run. `rests_on` is the
+    same in the grades of the notebooks' own claims. `formal` is about the Coq theorems named.
     """
 
     id: str
     title: str
-    verdict: str
-    printed: str
-    reason: str
-    evidence: Grade
     rests_on: str | None
+    rests_on_label: str | None
     depends_on: tuple[str, ...]
-    parts: dict[str, Grade]
     claims: tuple[Claim, ...]
     errata: tuple[Erratum, ...]
-    proof_kind: ProofKind | None = None
-    label: str | None = None
-    labels: dict[str, str] = field(default_factory=dict)
-    controlled: bool = True
-    formal: Formal | None = None
+    controlled: bool
+    formal: Formal | None
 
 
 def check(
@@ -87,28 +79,58 @@ def verdicts_of(
     coq = coq_for(formal) if named else None
     faults = faults_of(named, coq, jobs, progress) if coq else {}
     known = _known_ids(runs)
+    formals = {id: _formal(record, id in faults, faults.get(id)) for id, record in records.items()}
     judged = {
-        id: judge(run.record, [*run.problems, *_unknown(run.record, known), *_coq(faults.get(id))])
+        id: judge(
+            run.record,
+            [*run.problems, *_unknown(run.record, known), *_coq(faults.get(id))],
+            coq_checked=(found := formals[id]) is not None and found.status == "checked",
+        )
         for id, run in statements.items()
     }
+    uses = {id: record.depends_on for id, record in records.items()}
+    # Coq checks all that its proofs use, so they rest only on what they assume.
+    trusts = uses | {
+        id: tuple(used for used in uses[id] if used in " ".join(judgement.notes.values()))
+        for id, judgement in judged.items()
+        if {COQ_PROOF, COQ_ASSUMING} >= set(judgement.labels.values())
+    }
 
-    def rests_on(id: str) -> str | None:
-        below = [id]
-        for each in below:
-            below += (
-                [d for d in records[each].depends_on if d not in below] if each in records else []
-            )
-        found = [judged[each] for each in below if each in judged]
-        if any(judgement.verdict == "failed" for judgement in found):
-            return "failed"
-        return weakest(j.evidence for j in found) if len(found) == len(below) else None
-
-    return [
-        _verdict(
-            id, record, judged[id], rests_on(id), _formal(record, id in faults, faults.get(id))
+    def verdict(id: str, record: Record) -> Verdict:
+        used = [judged.get(each) for each in _below(id, uses)]
+        trusted = [judged.get(each) for each in _below(id, trusts)]
+        failed = [each for each in used if each and each.verdict == "failed"]
+        word = _weakest_of(used)
+        return Verdict(
+            **vars(judged[id]),
+            id=id,
+            title=record.title,
+            rests_on=word
+            if word in (None, *UNSUPPORTED)
+            else weakest(each.evidence for each in used if each),
+            rests_on_label=_weakest_of([*trusted, *failed]),
+            depends_on=record.depends_on,
+            claims=tuple(record.claims),
+            errata=tuple(record.errata),
+            controlled=record.controlled,
+            formal=formals[id],
         )
-        for id, record in records.items()
-    ]
+
+    return [verdict(id, record) for id, record in records.items()]
+
+
+def _below(id: str, uses: Mapping[str, Sequence[str]]) -> list[str]:
+    """List a statement and all that it uses, directly or not."""
+    found = [id]
+    for each in found:
+        found += [used for used in uses.get(each, ()) if used not in found]
+    return found
+
+
+def _weakest_of(judgements: Sequence[Judgement | None]) -> str | None:
+    """Return the weakest label. If a statement was not run, only a missing label is sure."""
+    word = weakest_label(each.label or each.verdict for each in judgements if each)
+    return word if all(judgements) or word in UNSUPPORTED else None
 
 
 def _known_ids(runs: Sequence[Run]) -> set[str | None]:
@@ -139,26 +161,11 @@ def _formal(record: Record, ran: bool, fault: str | None) -> Formal | None:
     )
 
 
-def _verdict(
-    id: str, record: Record, judgement: Judgement, rests_on: str | None, formal: Formal | None
-) -> Verdict:
-    labels = dict(judgement.labels)
-    if formal and formal.status == "checked":
-        labels |= dict.fromkeys(formal.parts, COQ_PROOF)
-    return Verdict(
-        **{**vars(judgement), "labels": labels},
-        id=id,
-        title=record.title,
-        rests_on=rests_on,
-        depends_on=record.depends_on,
-        claims=tuple(record.claims),
-        errata=tuple(record.errata),
-        label=None if judgement.verdict == "failed" else max(labels.values(), key=LABELS.index),
-        controlled=record.controlled,
-        formal=formal,
-    )
-
-
 def as_json(verdicts: Sequence[Verdict]) -> str:
     """Write verdicts, with all their claims, for other programs."""
-    return json.dumps({"statements": [asdict(verdict) for verdict in verdicts]}, indent=1) + "\n"
+    statements: list[dict[str, Any]] = [
+        {"id": verdict.id, **asdict(verdict)} for verdict in verdicts
+    ]
+    for claim in (claim for statement in statements for claim in statement["claims"]):
+        claim["witness"] = claim["refutation"]  # Released programs read it under this key.
+    return json.dumps({"statements": statements}, indent=1) + "\n"
