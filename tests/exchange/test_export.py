@@ -1,6 +1,5 @@
 import random
 import sys
-from dataclasses import replace
 from fractions import Fraction
 from importlib import import_module
 
@@ -11,12 +10,11 @@ import pytest
 
 import random_networks as rn
 from lacking import pytorch
-from lemmaformer import InputError, approximate, export_network, forward, lipschitz, save, to_torch
+from lemmaformer import InputError, export_network, forward, lipschitz, save, to_torch
 from lemmaformer.evaluate import Mp
 from lemmaformer.network import (
     Affine,
     Attention,
-    ClaimedError,
     Embedding,
     Head,
     Matrix,
@@ -63,7 +61,7 @@ def test_every_runtime_matches_the_forward_pass(tmp_path, seed, dtype, tolerance
     X = np.array(points, dtype=dtype)
     files = [tmp_path / "n.onnx", tmp_path / "n.safetensors"]
     for file in files:
-        assert export_network(network, file, dtype=dtype).allowed is None
+        assert export_network(network, file, dtype=dtype).total is None
     onnx.checker.check_model(files[0], full_check=True)
     outputs = [session.run(None, {"X": X})[0] for session in sessions(files[0])]
     modules = [*map(to_torch, files), to_torch(network).to(getattr(torch, dtype))]
@@ -135,7 +133,7 @@ def test_lipschitz_models_take_any_number_of_tokens(tmp_path, width):
         Affine(rn.matrix(rng, 1, width, 1), rn.matrix(rng, 1, 1)),
     )
     files = [tmp_path / "n.onnx", tmp_path / "n.safetensors"]
-    assert all(export_network(network, file).change < 1e-13 for file in files)
+    assert all(export_network(network, file).change < 1e-9 for file in files)
     for tokens in (1, 7):
         contexts, queries = [rn.point(rng, tokens, 2) for _ in range(3)], rn.point(rng, 3, 2)
         pairs = zip(contexts, queries, strict=True)
@@ -150,47 +148,9 @@ def test_lipschitz_models_take_any_number_of_tokens(tmp_path, width):
 
 
 def cancelling(size):
-    """The identity, by way of a large number, claimed to 1/1000."""
+    """The identity, by way of a large number."""
     (x,) = variables(1)
-    network = compose(Embedding.identity(1, 2), block([x], [relu(x + size) - size]))
-    return replace(network, claimed_error=ClaimedError(("x11",), "inf", Fraction(1, 1000)))
-
-
-@pytest.mark.parametrize("suffix", [".onnx", ".safetensors"])
-def test_export_refuses_to_lose_a_guarantee(cli, tmp_path, suffix):
-    source, out = tmp_path / "n.json", tmp_path / f"n{suffix}"
-    save(cancelling(2**20), source)
-    out.write_text("old")
-    refused = cli("export", source, "-o", out, "--dtype", "float32")
-    assert refused.status == 2
-    assert "about 38 bits" in refused.err and "--dtype float64" in refused.err
-    assert out.read_text() == "old"
-    assert {path.name for path in tmp_path.iterdir()} == {source.name, out.name}
-    kept = cli("export", source, "-o", out)
-    assert kept.status == 0 and "as measured at" in kept.out
-    forced = cli("export", source, "-o", out, "--dtype", "float32", "--force")
-    assert forced.status == 0 and "does not hold" in forced.out
-
-
-@pytest.mark.parametrize("suffix", [".onnx", ".safetensors"])
-@pytest.mark.parametrize(
-    ("target", "shape"), [("tanh(1e7*(x11-0.37))", "1x1"), ("tanh(1e7*(x12-0.37))", "1x2")]
-)
-def test_export_measures_where_the_network_bends(tmp_path, suffix, target, shape):
-    network = approximate(target, shape=shape, eps=0.01, construction="compact")
-    with pytest.raises(InputError, match="float32 would lose"):
-        export_network(network, tmp_path / f"n{suffix}", dtype="float32")
-    assert export_network(network, tmp_path / f"n{suffix}").change < 1e-6
-
-
-@pytest.mark.parametrize("suffix", [".onnx", ".safetensors"])
-def test_a_narrow_spike_behind_two_layers_and_many_bends_is_found(tmp_path, suffix):
-    x, y = variables(2)
-    u = relu(x + y - 1) - Fraction(1, 3)
-    spike = relu(1 - 10**8 * (relu(u) + relu(-u)))
-    gentle = total(relu(x - Fraction(k, 5000)) / 5000 for k in range(5000))
-    network = compose(Embedding.identity(2, 1), block([x, y], [spike + gentle]))
-    assert export_network(network, tmp_path / f"n{suffix}", dtype="float32").change > 0.1
+    return compose(Embedding.identity(1, 2), block([x], [relu(x + size) - size]))
 
 
 def test_files_get_the_mode_of_any_new_file(tmp_path):
@@ -206,15 +166,6 @@ def test_an_empty_batch_gives_an_empty_batch(tmp_path):
     for session in sessions(tmp_path / "n.onnx"):
         assert session.run(None, {"X": X})[0].shape == (0, 2, 3)
     assert to_torch(tmp_path / "n.onnx")(X).shape == (0, 2, 3)
-
-
-def test_the_bits_named_are_enough(tmp_path):
-    network = cancelling(10**400)
-    rounding = export_network(network, tmp_path / "n.onnx", force=True)
-    assert rounding.change == float("inf")
-    assert abs(forward(network, [[0.3, 1]], Mp(rounding.bits_needed))[0][0] - 0.3) < 1e-4
-    assert abs(forward(network, [[0.3, 1]], Mp(rounding.bits_needed - 12))[0][0] - 0.3) > 1e-4
-    assert not export_network(replace(network, claimed_error=None), tmp_path / "n.onnx").bits_needed
 
 
 def test_bad_requests_name_their_cause(cli, tmp_path):

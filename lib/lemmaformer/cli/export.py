@@ -12,15 +12,22 @@ def command(
         Path, typer.Option("-o", "--output", metavar="OUT", help="Ends in .onnx or .safetensors.")
     ],
     dtype: Annotated[str, typer.Option(metavar="float64|float32")] = "float64",
+    eps: Annotated[
+        str | None,
+        typer.Option(metavar="E", help="The error that the export may have. [default: the file's]"),
+    ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Export even if rounding loses the guarantee.")
+        bool, typer.Option("--force", help="Export without a proof, and claim nothing.")
     ] = False,
 ) -> None:
-    """Write a network as ONNX or safetensors, and measure what rounding does."""
-    from lemmaformer.exchange.files import describe, export_network
+    """Write a network as ONNX or safetensors, and prove that rounding keeps its guarantee."""
+    from lemmaformer.cli.progress import progress_bar
+    from lemmaformer.exchange.files import export_network
     from lemmaformer.network.storage import load
 
-    rounding = export_network(load(file), output, dtype=dtype, force=force)
-    print(f"Wrote {output}. In {dtype}, {describe(rounding)}")
-    if rounding.bits_needed:
-        print("The guarantee does not hold for this file.")
+    with progress_bar("Proving") as advance:
+        rounding = export_network(
+            load(file), output, dtype=dtype, eps=eps, force=force, progress=advance
+        )
+    print(f"Wrote {output}." if rounding else f"Wrote {output}, which claims nothing.")
+    print(rounding)

@@ -1,29 +1,36 @@
 """Exporting a network, and opening one in PyTorch. The optional packages load only here."""
 
-import math
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from lemmaformer.checker.rounding import Rounding, RoundingBound
 from lemmaformer.errors import InputError, at
-from lemmaformer.exchange.rounding import Rounding, measure_rounding
+from lemmaformer.exchange.proof import guarantee_of, judged
 from lemmaformer.exchange.tensors import round_network
 from lemmaformer.files import replacing
-from lemmaformer.network.scalars import short_text
 from lemmaformer.network.storage import load
 
 FORMATS = {".onnx": "onnx", ".safetensors": "safetensors"}
 
 
 def export_network(
-    network: Any, path: str | PathLike[str], *, dtype: str = "float64", force: bool = False
+    network: Any,
+    path: str | PathLike[str],
+    *,
+    dtype: str = "float64",
+    eps: Any = None,
+    force: bool = False,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Rounding:
-    """Write a network as `.onnx` or `.safetensors`, and measure what rounding does to it.
+    """Write a network as `.onnx` or `.safetensors`, if it provably keeps its guarantee in `dtype`.
 
-    If the network has a guarantee that `dtype` would lose, nothing is written, unless `force`.
+    The network's own error and the bound on rounding, which is the result's `change`, must add up
+    to at most `eps`. That is the ε that the network was built for, unless you give another. Without
+    such a proof nothing is written, unless `force`, and then the file claims nothing.
     """
     extra = FORMATS.get(Path(path).suffix.lower())
     if extra is None:
@@ -31,32 +38,10 @@ def export_network(
     format = optional(f"{extra}_file", extra)
     tensors = round_network(network, dtype)
     with replacing(path) as draft:
-        format.write(tensors, draft)
-        runner = format.runner(draft) if extra == "onnx" else tensors.run
-        rounding = measure_rounding(network, tensors, runner)
-        if rounding.bits_needed and not force:
-            remedies = ["--dtype float64"] * (dtype == "float32" and rounding.bits_needed <= 53)
-            remedies += ["the compact construction or a larger error", "--force to export anyway"]
-            raise InputError(
-                f"{dtype} would lose this network's guarantee: {describe(rounding)} "
-                f"Use {', or '.join(remedies)}."
-            )
+        bound_in = partial(RoundingBound, network)
+        rounding = judged(network, bound_in, dtype, eps=eps, force=force, progress=progress)
+        format.write(tensors, draft, tensors.metadata() | guarantee_of(rounding))
     return rounding
-
-
-def describe(rounding: Rounding) -> str:
-    """Say what was measured."""
-    effect = f"changes an output by up to {rounding.change:.2g}"
-    if math.isinf(rounding.change):
-        effect = "overflows"
-    text = f"rounding {effect}, as measured at {rounding.points:,} inputs"
-    if rounding.allowed is None:
-        return f"{text}. The network claims no error bound."
-    text += f"; the guarantee leaves room for {short_text(rounding.allowed, 2)}."
-    if rounding.bits_needed:
-        has = np.finfo(rounding.dtype).nmant + 1
-        text += f" It needs about {rounding.bits_needed} bits, and {rounding.dtype} has {has}."
-    return text
 
 
 def to_torch(source: Any, *, trainable: bool = False) -> Any:
@@ -64,7 +49,7 @@ def to_torch(source: Any, *, trainable: bool = False) -> Any:
 
     The weights are parameters: in float64, or in the type that they were exported in. A standard
     module maps (batch, d, n) to (batch, d_out, n). A Lipschitz module maps a context
-    (batch, tokens, d) and a query (batch, d) to (batch, 1). Rounding is not measured here.
+    (batch, tokens, d) and a query (batch, d) to (batch, 1). Rounding is not bounded here.
 
     With `trainable` the function is the same, but every matrix is dense, and attention that is
     uniform has keys and queries whose gradients are not zero.

@@ -29,7 +29,7 @@ OPERATORS = {
 """All that an export holds."""
 
 
-def write(tensors: Tensors, path: Path) -> None:
+def write(tensors: Tensors, path: Path, metadata: dict[str, str]) -> None:
     """Write the model."""
     plan, ops = tensors.plan, _Onnx(tensors)
     kind = helper.np_dtype_to_tensor_dtype(np.dtype(plan["dtype"]))
@@ -62,7 +62,7 @@ def write(tensors: Tensors, path: Path) -> None:
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
     )
-    helper.set_model_props(model, tensors.metadata())
+    helper.set_model_props(model, metadata)
     onnx.save(model, path)
 
 

@@ -12,7 +12,7 @@ from lemmaformer.exchange.state import SPARSE_PARTS, from_state
 from lemmaformer.exchange.tensors import METADATA_KEY, Tensors, read_plan
 
 
-def write(tensors: Tensors, path: Path) -> None:
+def write(tensors: Tensors, path: Path, metadata: dict[str, str]) -> None:
     """Write the file."""
     arrays = {}
     for name, weight in tensors.weights.items():
@@ -24,7 +24,7 @@ def write(tensors: Tensors, path: Path) -> None:
         else:
             arrays[name] = weight
     # `save_file` would make the file private to its owner.
-    path.write_bytes(save(arrays, metadata=tensors.metadata()))
+    path.write_bytes(save(arrays, metadata=metadata))
 
 
 def read(path: Path) -> Tensors:

@@ -167,7 +167,7 @@ def test_the_box_is_the_users_and_not_the_files():
         certify_network(named, "m*v", variables=MASSES, shape="1x2", eps=0.01)
 
 
-def test_export_measures_on_the_box(tmp_path):
+def test_export_bounds_on_the_box(tmp_path):
     far = approximate("x - 1e6", variables={"x": (1e6, 1e6 + 1)}, eps=1e-3)
     with pytest.raises(InputError, match="float32"):
         export_network(far, tmp_path / "far.safetensors", dtype="float32")

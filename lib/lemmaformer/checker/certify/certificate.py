@@ -108,27 +108,27 @@ def certify_network(
 def _decision(attempts: Attempts, eps: Fraction) -> Certificate:
     question, bound = attempts.question, attempts.bound
     if attempts.miss:
-        text = _missed(question, attempts.miss, _beside(attempts.least, eps))
+        text = _missed(question, attempts.miss, text_beside(attempts.least, eps))
         return _with_miss(Certificate(outcome="refuted", eps=eps, reason=f"{text}."), attempts)
     if bound is not None and bound <= eps:
         return _proved(
-            attempts, eps, f"the error is at most {_beside(bound, eps)} at every point of"
+            attempts, eps, f"the error is at most {text_beside(bound, eps)} at every point of"
         )
     reason = f"no proof, because {_failed(attempts)}. "
     if bound is not None:
-        reason += f"The best bound shown is {_rounded(bound, ROUND_CEILING)}. "
+        reason += f"The best bound shown is {rounded_text(bound, ROUND_CEILING)}. "
     reason += "A search found no point that violates the bound either." + attempts.note
     return Certificate(outcome="undecided", eps=eps, reason=reason)
 
 
 def _enclosure(attempts: Attempts) -> Certificate:
     assert attempts.miss
-    least = _rounded(attempts.least, ROUND_FLOOR)
+    least = rounded_text(attempts.least, ROUND_FLOOR)
     worst = _missed(attempts.question, attempts.miss, least)
     if attempts.bound is None:
         reason = f"no bound, because {_failed(attempts)}. At the worst point found, {worst}."
         return _with_miss(Certificate(outcome="undecided", eps=None, reason=reason), attempts)
-    most = _rounded(attempts.bound, ROUND_CEILING)
+    most = rounded_text(attempts.bound, ROUND_CEILING)
     proof = _proved(attempts, None, f"the largest error lies between {least} and {most} on")
     reason = f"{proof.reason} At the worst point found, {worst}."
     if not attempts.is_close:
@@ -174,16 +174,16 @@ def _place(question: Question, point: Point, write: Callable[[Fraction], str]) -
     return ", ".join(f"{question.domain.name(i)} = {write(x)}" for i, x in enumerate(raw))
 
 
-def _rounded(value: Fraction, rounding: str, digits: int = 4) -> str:
+def rounded_text(value: Fraction, rounding: str, digits: int = 4) -> str:
     context = Context(prec=digits, rounding=rounding)
     return f"{context.divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
 
 
-def _beside(value: Fraction, eps: Fraction) -> str:
+def text_beside(value: Fraction, eps: Fraction) -> str:
     """A bound rounded towards eps, to as few digits from 4 as keep it on its side of eps."""
     above, digits = value > eps, 4
     while True:
-        shown = _rounded(value, ROUND_FLOOR if above else ROUND_CEILING, digits)
+        shown = rounded_text(value, ROUND_FLOOR if above else ROUND_CEILING, digits)
         if (Fraction(Decimal(shown)) > eps) == above:
             return shown
         if value == eps:

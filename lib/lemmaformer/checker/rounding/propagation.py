@@ -1,0 +1,156 @@
+"""The forward pass over ranges and errors."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lemmaformer.checker.bounds.arrays import Array
+from lemmaformer.checker.rounding.descent import Stretch
+from lemmaformer.checker.rounding.formats import Format
+from lemmaformer.checker.rounding.lines import Directions, Reading, Units
+from lemmaformer.checker.rounding.outwards import plus_up, up
+from lemmaformer.checker.rounding.softmax import attended, logit_error
+from lemmaformer.checker.rounding.sums import RoundedSums
+from lemmaformer.checker.rounding.values import Tracked, joined
+from lemmaformer.network import Matrix
+from lemmaformer.network.equations import Pass
+from lemmaformer.network.matrix import stack
+
+T = TypeVar("T")
+
+
+class ErrorPass(Pass[Tracked]):
+    """Bounds what a format does to a network of at most `tokens` tokens.
+
+    What it reads off the weights is kept for the next boxes. `overflows` marks the boxes on which
+    something may have been too large: its results mean nothing there.
+    """
+
+    def __init__(self, format: Format, tokens: int) -> None:
+        self.format, self.tokens = format, tokens
+        self.overflows: Any = False
+        self._kept: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+
+    def kept(self, name: str, weights: Iterable[Any], make: Callable[[], T]) -> T:
+        """What `make` derives from these weights. They are held, so that their ids stay theirs."""
+        weights = tuple(weights)
+        if (key := (name, *map(id, weights))) not in self._kept:
+            self._kept[key] = make(), weights
+        return self._kept[key][0]  # type: ignore[no-any-return]
+
+    def watch(self, size: Array) -> None:
+        """Note the boxes where a computed number of this size may overflow."""
+        self.overflows = self.overflows | ~(size <= self.format.huge).all(axis=(0, 2))
+
+    def sums(self, W: Matrix, b: Matrix | None) -> RoundedSums:
+        return self.kept("sums", (W, b), lambda: RoundedSums(W, b, self.format))
+
+    def directions(self, W: Matrix) -> Directions:
+        return self.kept("directions", [W], lambda: Directions(W))
+
+    def unrounded(self, W: Matrix, X: Tracked, b: Matrix | None) -> tuple[Tracked, Tracked]:
+        """WX + b with only the error that comes in, and the values t of W's directions."""
+        directions = self.directions(W)
+        made = (X.directions, X.bias) if isinstance(X, Units) else ()
+        t = self.kept("reading", (W, *made), lambda: Reading(directions.forms, X))(X)
+        return directions.rows(t, self.sums(W, b).bias), t
+
+    def affine(self, W: Matrix, X: Tracked, b: Matrix | None = None) -> Tracked:
+        Y, _ = self.unrounded(W, X, b)
+        return self.rounded(self.sums(W, b), X, Y, Y.reach)[0]
+
+    def neurons(self, W: Matrix, X: Tracked, b: Matrix) -> Tracked:
+        Y, t = self.unrounded(W, X, b)
+        # Rounding keeps a sign, so the last addition matters only where the sum is positive.
+        return self.units(W, b, t, *self.rounded(self.sums(W, b), X, Y, Y.positive))
+
+    def rounded(
+        self, sums: RoundedSums, X: Tracked, Y: Tracked, result: Array
+    ) -> tuple[Tracked, Array]:
+        """Y with the error that `sums` add when they compute it from X, and that error."""
+        own, partial, constant = sums.rounding(X, result)
+        self.watch(np.maximum(partial, Y.reach))
+        bias = sums.bias
+        # Where every computed input is 0, so is every exact one: `reach` bounds both.
+        low, high = np.where(constant, bias.low, Y.low), np.where(constant, bias.high, Y.high)
+        return Tracked(low, high, np.where(constant, bias.error, up(Y.error + own))), own
+
+    def units(self, W: Matrix, b: Matrix, t: Tracked, Y: Tracked, own: Array) -> Units:
+        """ReLU(Y), where Y is WX + b. A unit that cannot fire is exactly 0."""
+        live = Y.positive > 0
+        low, high = np.maximum(Y.low, 0), np.maximum(Y.high, 0)
+        return Units(low, high, live * Y.error, self.directions(W), b, t, live * own)
+
+    def add(self, X: Tracked, products: Iterable[tuple[Matrix, Tracked]]) -> Tracked:
+        """The heads' products and the residual form one sum, in any order."""
+        products = list(products)
+        matrices = [W for W, _ in products]
+        whole = self.kept(
+            f"add {len(X.low)}", matrices, lambda: after_identity(len(X.low), matrices)
+        )
+        return self.affine(whole, joined([X, *(Y for _, Y in products)]))
+
+    def descend(self, X: Tracked, step: Any, Y: Tracked, W: Matrix | None = None) -> Tracked:
+        if W is not None:
+            Y = self.affine(self.kept("transposed", [W], W.transposed), Y)
+        size = len(X.low)
+        steps = self.kept(
+            f"steps {size}",
+            [step],
+            lambda: Matrix((size, size), {(i, i): -step for i in range(size)}),
+        )
+        return self.add(X, [(steps, Y)])
+
+    def layer(self, layer: Any, X: Tracked, context: Tracked | None = None) -> Tracked:
+        return self._mlp(layer, X) if layer.kind == "mlp" else super().layer(layer, X, context)
+
+    def _mlp(self, layer: Any, X: Tracked) -> Tracked:
+        """The layer's own rounding, and what it makes of the differences that come in."""
+        stretch = self.kept("stretch", [layer], lambda: Stretch(layer.W, layer.tau))
+        middle = X.low / 2 + X.high / 2
+        radius = np.maximum(plus_up(X.high, -middle), plus_up(middle, -X.low))
+        centre = Pass.layer(self, layer, Tracked(middle, middle, np.zeros_like(middle)))
+        Y, radius = Pass.layer(self, layer, X.afresh()), stretch(radius)
+        return Tracked(
+            np.maximum(Y.low, -plus_up(-centre.low, radius)),
+            np.minimum(Y.high, plus_up(centre.high, radius)),
+            up(Y.error + stretch(X.error)),
+        )
+
+    def head(self, head: Any, X: Tracked) -> Tracked:
+        values, keys, queries = (self.affine(W, X) for W in (head.V, head.K, head.Q))
+        return self.attend(values, keys, queries, steepness=steepness_of(head, queries))
+
+    def attend(
+        self,
+        values: Tracked,
+        keys: Tracked,
+        queries: Tracked,
+        *,
+        steepness: Any = 0.0,
+        scalings: int = 0,
+    ) -> Tracked:
+        delta, largest = logit_error(keys, queries, self.tokens, self.format, scalings)
+        uniform = ((keys.size == 0).all(2, keepdims=True) | (queries.size == 0)).all(0)
+        Y = attended(values, delta, self.tokens, self.format, uniform, steepness)
+        # A runtime may add up all the weighted values before it divides.
+        for size in (largest[None], up(2 * self.tokens * values.reach), Y.reach):
+            self.watch(size)
+        return Y
+
+
+def after_identity(size: int, matrices: Iterable[Matrix]) -> Matrix:
+    """The identity, with these matrices to its right."""
+    return stack([Matrix.identity(size), *(W.transposed() for W in matrices)]).transposed()
+
+
+def steepness_of(head: Any, queries: Tracked) -> Any:
+    """For each value of a head, a size of s if its logits are s times that value, or else 0."""
+    used = head.K.by_row.keys() & head.Q.by_row.keys()
+    if len(used) != 1:
+        return 0.0
+    (i,) = used
+    key, rows = dict(head.K.by_row[i]), head.V.by_row
+    same = np.array([dict(rows.get(s, ())) == key for s in range(head.V.shape[0])], bool)
+    return same[:, None, None] * np.maximum(np.maximum(queries.low[i], -queries.high[i]), 0)
