@@ -23,6 +23,7 @@ dependencies:
   - pillow>=10
   - platformdirs>=4
   - psutil>=5.9
+  - python-calamine>=0.4
   - python-flint>=0.8
   - rich>=13.8
   - scipy>=1.13.1

@@ -12,6 +12,11 @@ class LimitError(InputError):
     """The request is well formed, but past a limit that the manual states."""
 
 
+def quoted(text: str) -> str:
+    """A user's text, such as a cell or a column's name, shortened and made safe for a message."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
 @contextmanager
 def at(place: str) -> Iterator[None]:
     """Put a place, such as a file or a layer, before the message of an `InputError`."""

@@ -1,6 +1,8 @@
 """The package's own files, reading JSON, and writing a file so that nothing is lost."""
 
 import json
+import os
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -44,13 +46,31 @@ def require_apart(output: Path, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def replacing(path: str | PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path, which takes the place of `path` if the block succeeds."""
+    """Yield a temporary path, which takes the place of `path` if the block succeeds.
+
+    A read-only file is refused, also for root, and any other keeps its permissions.
+    """
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it is not a regular file. Name a file.")
     if not target.parent.is_dir():
         raise InputError(f"cannot write {path}: its folder does not exist. Create it first.")
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise InputError(f"cannot write {path}: it is read-only. Name another file.")
     with TemporaryDirectory(dir=target.parent, prefix=".lemmaformer-") as folder:
         draft = Path(folder, target.name)
         yield draft
+        if target.exists():
+            _keep_permissions(target.stat(), draft)
         draft.replace(target)
+
+
+def _keep_permissions(old: os.stat_result, draft: Path) -> None:
+    """Nobody may read the new file who could not read the old."""
+    mode, new = stat.S_IMODE(old.st_mode), draft.stat()
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        try:
+            os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+        except PermissionError:
+            mode &= ~stat.S_IRWXG
+    draft.chmod(mode)

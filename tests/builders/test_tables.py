@@ -1,5 +1,6 @@
 from fractions import Fraction as F
 
+import openpyxl
 import pytest
 
 from lemmaformer.builders.tables.table import read_float_samples, read_points, read_samples
@@ -144,7 +145,6 @@ def test_three_decimals_are_decimals_with_the_usual_mark(saved):
         ("x11,y,y\n1,2,3\n", "2 columns are named 'y'"),
         ("x11,z\n1,2\n", "no label column 'y' among 'x11', 'z'"),
         ("x11,age,y\n1,2,3\n", "whether 'age' should be an input"),
-        ("a,b,y\n1,2,3\n", "--shape 2x1"),
         ("y\n1\n", "no other column"),
         (b"PK\x03\x04\x14\x00\x06\x00", "workbook"),
         ("x11\ty\n1\t610\n2\t1.020\n", "row 3, column 'y': '1.020' is ambiguous"),
@@ -242,3 +242,65 @@ def test_columns_can_be_ignored(saved, cli, tmp_path, command):
 def test_memorize_refuses_a_length_before_it_reads_on(saved, cli, tmp_path, options, most):
     table = saved("x11,x12,y\n" + "no,number,here\n" * (most + 1) + "a short row\n")
     assert "limit of 2" in cli("memorize", table, *options, "-o", tmp_path / "m.json").err
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        (",x\n0,5\n1,7\n2,9\n", [5, 7, 9]),
+        (",t\n0,5\n1,7\n2,9\n", [5, 7, 9]),
+        (";t\n0;5,5\n1;7\n", [F(11, 2), 7]),
+        ("id,x\n1,5.5\n2,7\n3,9\n", [F(11, 2), 7, 9]),
+        ("t\n0,5\n1,7\n", [F(1, 2), F(17, 10)]),
+        ("Weight, kg\n70,5\n80\n", [F(141, 2), 80]),
+        ("2024 data\nt\n1\n", [1]),
+    ],
+)
+def test_a_separator_fits_the_header_and_every_row(saved, text, values):
+    assert read_points(saved(text), shape=(1, 1)).points == [[[x]] for x in values]
+
+
+@pytest.mark.parametrize(
+    ("text", "width", "message"),
+    [
+        ("id,t\n1,5.5\n2,7\n3,9\n", 1, "takes 1 input column, and there are 2"),
+        ("t\nn/a\n2\n3\n", 1, "row 2.* missing value"),
+        ("t\n1.5kg\n2\n3\n", 1, "row 2.* not a number"),
+        ("a,b,c\n1,NA,NA\n1,2,3\n", 3, "row 2.* missing value"),
+        ("1,NA,NA\n1,2,3\n", 3, "no header"),
+        ("x11;b|x11\n1;a|2\n", 1, "both semicolons and bars fit"),
+    ],
+)
+def test_no_row_is_lost_or_guessed(saved, text, width, message):
+    with pytest.raises(InputError, match=message):
+        read_points(saved(text), shape=(width, 1))
+
+
+def test_a_plain_table_is_one_token(saved):
+    table = read_samples(saved("a,b,y\n1,2,3\n"))
+    assert (table.shape, table.columns, table.points) == ((2, 1), ("a", "b"), [[[1], [2]]])
+
+
+def test_a_workbook_gives_the_clean_result(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["These are notes."])
+    sheet = book.create_sheet()
+    for row in (
+        ["A title"],
+        [],
+        [None, "x11", "X12", "y"],
+        [None, 0.5, 0.001, 0.1],
+        [],
+        [None, -3, "1.25", 2],
+    ):
+        sheet.append(row)
+    book.save(path := tmp_path / "table.XLSX")
+    table = read_samples(path)
+    assert (table.points, table.labels, table.lines) == (POINTS, LABELS, [4, 6])
+    sheet["D6"] = "=1/0"
+    book.save(path)
+    with pytest.raises(InputError, match="row 6"):
+        read_samples(path)
+    path.write_bytes(path.read_bytes()[:300])
+    with pytest.raises(InputError, match="cannot be read as a workbook"):
+        read_samples(path)

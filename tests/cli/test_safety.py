@@ -106,3 +106,14 @@ def test_sigterm_leaves_nothing_behind(tmp_path, helpers):
     _, left = psutil.wait_procs(children, timeout=10)
     assert children and all(child.status() == psutil.STATUS_ZOMBIE for child in left)
     assert [*scratch.iterdir(), *output.iterdir()] == []
+
+
+def test_an_output_keeps_its_permissions_and_a_read_only_one_is_refused(cli, tmp_path):
+    words = "approximate", "x", "--var", "x=0:1", "--eps", 1, "-o", (path := tmp_path / "f.json")
+    path.write_text("old")
+    path.chmod(0o444)
+    run = cli(*words)
+    assert (run.status, path.read_text()) == (2, "old") and "read-only" in run.err
+    path.chmod(0o600)
+    assert cli(*words).status == 0
+    assert path.stat().st_mode & 0o777 == 0o600 and path.read_text() != "old"

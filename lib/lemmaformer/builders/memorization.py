@@ -1,13 +1,12 @@
 """Weights that reproduce every label of a table."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from os import PathLike
 from typing import Any, Literal
 
-import numpy as np
-
+from lemmaformer.builders.tables.arrays import arranged
 from lemmaformer.builders.tables.table import Table, read_samples
 from lemmaformer.constructions.compact.memorizer import admit_rows, compact_memorizer
 from lemmaformer.constructions.minimax.contextual_map import context_ids
@@ -48,9 +47,10 @@ def memorize(
 ) -> Transformer:
     """Build a Transformer that returns the label of every row, and check it at the rows.
 
-    `data` is the path of a CSV table, whose label column `label` names, and whose columns in
-    `ignore` are left out. Or it is an array of shape (rows, d, n), or of shape (rows, d·n) read
-    token by token with `shape=(d, n)`; then `labels` holds one label a row, or one for each token.
+    `data` is a DataFrame or the path of a table, whose label column `label` names, and whose
+    columns in `ignore` are left out. Or it is an array of shape (rows, d, n), or of shape (rows,
+    d·n) read token by token with `shape=(d, n)`; then `labels` holds one label a row, or one for
+    each token.
 
     The compact network is exact at the rows, and within 1e-9 of the largest label in float64.
     The paper's (Lemma 7) is within 1e-20, and needs far more than float64. With
@@ -78,10 +78,11 @@ def memorize(
         if labels is not None:
             raise InputError("a table holds its own labels. Name their column with `label=`.")
         table = read_samples(data, shape=size, label=label, ignore=ignore, admit=admit)
-    elif labels is None or label is not None or list(ignore):
-        raise InputError("an array needs `labels`, and no `label` or `ignore`: those name columns.")
     else:
-        table = _from_arrays(data, labels, size, admit)
+        X, Y, columns = arranged(data, labels, size, label, ignore)
+        admit(len(X), X.shape[2], False)
+        (exact,) = exact_matrices([Y], "labels")
+        table = Table(X.shape[1:], exact_matrices(X), exact, list(range(1, len(X) + 1)), columns)
 
     targets = [[row * (table.shape[1] // len(row))] for row in table.labels]
     largest = max(abs(y) for row in table.labels for y in row) or Fraction(1)
@@ -98,31 +99,6 @@ def memorize(
         claimed_error=ClaimedError((), "points", eps, points=points),
         meta={"command": "memorize", "construction": construction, "positions": positions},
     )
-
-
-def _from_arrays(
-    data: Any, labels: Any, shape: tuple[int, int] | None, admit: Callable[[int, int, bool], None]
-) -> Table:
-    X, Y = _array(data), _array(labels)
-    if X.ndim == 2 and shape is not None and X.shape[1] == shape[0] * shape[1]:
-        X = X.reshape(len(X), shape[1], shape[0]).transpose(0, 2, 1)
-    if X.ndim != 3 or 0 in X.shape or shape not in (None, X.shape[1:]):
-        raise InputError(
-            f"the inputs have the shape {X.shape}. Give one or more rows as (rows, d, n), "
-            "or as (rows, d·n) with `shape=(d, n)`."
-        )
-    N, d, n = X.shape
-    admit(N, n, False)
-    if Y.shape not in ((N,), (N, 1), (N, n), (N, 1, n)):
-        raise InputError(f"the labels have the shape {Y.shape}. Give ({N},) or ({N}, {n}).")
-    (exact,) = exact_matrices([Y.reshape(N, -1)], "labels")
-    return Table((d, n), exact_matrices(X), exact, list(range(1, N + 1)), None)
-
-
-def _array(values: Any) -> Any:
-    """Return an array without converting its numbers, so that none is rounded."""
-    array = values if isinstance(values, np.ndarray) else np.array(values, dtype=object)
-    return array.astype(int) if array.dtype == bool else array
 
 
 def _as_in_the_paper(

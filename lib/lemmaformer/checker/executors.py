@@ -1,5 +1,6 @@
 """Independent tasks on a `concurrent.futures` executor: local processes, or a Dask cluster."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -7,8 +8,8 @@ from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecut
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from itertools import chain, islice
-from multiprocessing import active_children, get_context
-from threading import Lock
+from multiprocessing import active_children, get_context, parent_process
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from lemmaformer.errors import InputError
@@ -74,13 +75,23 @@ def _alone(function: Callable[[Task], Result], task: Task) -> Result:
         return function(task)
 
 
+def _start_worker() -> None:
+    """End on Ctrl-C without a traceback, and end with the parent, even if that is killed."""
+
+    def follow_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Thread(target=follow_parent, daemon=True).start()
+
+
 @contextmanager
 def _processes(jobs: int) -> Iterator[Submit]:
-    # Ctrl-C then ends the processes at once, and without a traceback from each.
-    default_interrupt = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     workers = min(jobs, MOST_ON_WINDOWS) if sys.platform == "win32" else jobs
     others = set(active_children())
-    executor = ProcessPoolExecutor(workers, get_context("spawn"), default_interrupt)
+    executor = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
     try:
         yield executor.submit
     except (SystemExit, KeyboardInterrupt):

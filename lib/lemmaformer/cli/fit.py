@@ -9,13 +9,17 @@ from lemmaformer.cli.memorize import Ignore
 
 
 def command(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV table of noisy samples.")],
+    table: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="A CSV or Excel table of noisy samples.")
+    ],
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="The weight file to write.")
     ],
     shape: Annotated[
         str | None,
-        typer.Option(metavar="DxN", help="Features by tokens, unless the columns are x11, ..."),
+        typer.Option(
+            metavar="DxN", help="Features by tokens. [default: as x11, ... say, or 1 token]"
+        ),
     ] = None,
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column to predict. [default: y]")

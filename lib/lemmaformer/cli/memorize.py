@@ -18,11 +18,15 @@ class Construction(StrEnum):
 
 
 def command(
-    table: Annotated[Path, typer.Argument(help="A CSV table with a header, one sequence a row.")],
+    table: Annotated[
+        Path, typer.Argument(help="A CSV or Excel table with a header, one sequence a row.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The weight file to write.")],
     shape: Annotated[
         str | None,
-        typer.Option(metavar="DxN", help="Features by tokens, unless columns are named x11, ..."),
+        typer.Option(
+            metavar="DxN", help="Features by tokens. [default: as x11, ... say, or 1 token]"
+        ),
     ] = None,
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The label column, if it is not y.")

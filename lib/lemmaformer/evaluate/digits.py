@@ -13,6 +13,7 @@ from lemmaformer.evaluate import passes
 from lemmaformer.evaluate.evaluator import Evaluator
 from lemmaformer.evaluate.numbers import Balls
 from lemmaformer.evaluate.passes import Rows, Sequential
+from lemmaformer.evaluate.points import matrices, require_inside
 from lemmaformer.network import OrdinaryTransformer
 from lemmaformer.network.lipschitz.anchors import Prompt, as_points
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, contains
@@ -22,12 +23,19 @@ MAX_BITS = 2**17
 
 
 def predict(
-    network: Sequential | LipschitzTransformer, points: Iterable[Any], *, digits: int = 30
+    network: Sequential | LipschitzTransformer,
+    points: Iterable[Any],
+    *,
+    digits: int = 30,
+    outside: bool = False,
 ) -> list[list[Any]]:
     """Return the output matrix at each input matrix, as `Decimal`s.
 
     Each value is within 10^(-digits)·max(1, its size) of the true one. This is rigorous: the
     network runs in ball arithmetic, and the precision is doubled until the balls are that narrow.
+
+    The points may also be flat rows or a DataFrame, as `fit` takes them. If the network claims an
+    error on a box, a point outside that box is refused, unless `outside` is true.
 
     For a Lipschitz Transformer a point is a (context, query) tuple or a dictionary with those
     keys, and gives a list of outputs. Where a context leaves the domain, or there is none, each η
@@ -38,6 +46,12 @@ def predict(
     >>> predict(block([x], [x / 3]), [[[1, 6]]], digits=5)
     [[[Decimal('0.333333'), Decimal('2')]]]
     """
+    points = (
+        as_points(points)
+        if isinstance(network, LipschitzTransformer)
+        else matrices(network, points)
+    )
+    points = points if outside else _inside(network, points)
     if isinstance(network, OrdinaryTransformer):
         return list(to_digits(partial(passes.forward, network), points, digits))
     if not isinstance(network, LipschitzTransformer):
@@ -45,9 +59,13 @@ def predict(
     from lemmaformer.network.lipschitz.step_sizes import translations
 
     run = partial(_run_checked, network, translations(network.lift, network.layers))
-    return [
-        [y for (y,) in rows] for rows in to_digits(run, enumerate(as_points(points), 1), digits)
-    ]
+    return [[y for (y,) in rows] for rows in to_digits(run, enumerate(points, 1), digits)]
+
+
+def _inside(network: Any, points: Iterable[Any]) -> Iterator[Any]:
+    for number, point in enumerate(points, 1):
+        require_inside(network, point, f"point {number}", "outside=True")
+        yield point
 
 
 def _run_checked(

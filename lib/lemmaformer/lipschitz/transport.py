@@ -15,8 +15,6 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import linprog
 
 from lemmaformer.errors import LimitError
 from lemmaformer.network.lipschitz.anchors import Token, as_points
@@ -100,6 +98,9 @@ Coupling = dict[tuple[int, int], int]
 
 
 def _propose(costs: list[list[int]], masses: list[int]) -> tuple[Coupling, list[int]]:
+    from scipy import sparse  # It is slow to load, and `info` needs only this package's constants.
+    from scipy.optimize import linprog
+
     n, m, largest = len(costs), len(costs[0]), max(map(max, costs))
     leaving = sparse.kron(sparse.eye_array(n), np.ones((1, m)))
     arriving = sparse.kron(np.ones((1, n)), sparse.eye_array(m))

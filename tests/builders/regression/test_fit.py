@@ -10,6 +10,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from lemmaformer import InputError, LimitError, fit, load, predict
 from lemmaformer.evaluate import forward_batch
 
+WIDE = ",".join([*(f"f{k}" for k in range(51)), "y"])
+
 
 def outputs(result, x):
     return forward_batch(result.network, np.asarray(x, dtype=float)[:, :, None])[:, 0, 0]
@@ -116,7 +118,7 @@ def test_the_commands_end_to_end(cli, tmp_path):
     ("header", "rows", "options", "message"),
     [
         ("x11,y", [[k, k] for k in range(9)], [], "too few rows: there are 9"),
-        (",".join("abcdefghijky"), [range(12)] * 50, ["--shape", "11x1"], "too many features"),
+        (WIDE, [range(52)] * 200, [], "too many features"),
         ("x11,y", [[1, 2], [3, ""]], [], "row 3, column 'y': the cell is empty"),
         ("x11,y", [[1, 2], ["many", 4]], [], "row 3, column 'x11': 'many' is not a number"),
         ("x11,y", [[1, 2]] * 20, ["--smoothness", "0"], "must be a positive number"),
@@ -135,14 +137,14 @@ def test_a_refusal_leaves_the_old_file(cli, tmp_path, header, rows, options, mes
 @pytest.mark.parametrize(
     ("x", "y", "options", "message"),
     [
-        ([[1, 2], [3, np.nan]], [1, 2], {}, r"samples\[1, 1\] is missing"),
+        ([[1, 2], [3, np.nan]], [1, 2], {}, r"row 1 of the samples.* missing"),
         ([[1, 2], [3]], [1, 2], {}, "array of real numbers"),
         (np.ones(20), np.ones(20) * 1j, {}, "array of real numbers"),
         (np.ones((20, 2)), np.ones(19), {}, "do not match"),
         (np.ones((20, 2)), np.ones((20, 2)), {}, "do not match"),
-        (np.ones((20, 3)), np.ones(20), {"shape": (2, 2)}, "Check `shape`"),
-        (np.ones((20, 3)), None, {}, "Pass the labels"),
-        (np.ones((20, 0)), np.ones(20), {}, "one row a sample"),
+        (np.ones((20, 3)), np.ones(20), {"shape": (2, 2)}, "with `shape="),
+        (np.ones((20, 3)), None, {}, "Pass its `labels`"),
+        (np.ones((20, 0)), np.ones(20), {}, "one or more rows"),
         ("table.csv", [1], {}, "holds its own labels"),
     ],
 )
@@ -152,10 +154,10 @@ def test_bad_arrays(x, y, options, message):
 
 
 def test_too_many_features_is_a_limit(tmp_path):
-    unread = write(tmp_path / "t.csv", ",".join("abcdefghijky"), [["not a row"]])
-    with pytest.raises(LimitError, match="there are 11"):
-        fit(unread, shape="11x1")
-    with pytest.raises(LimitError, match="there are 64, and the limit is 10"):
+    unread = write(tmp_path / "t.csv", WIDE, [["not a row"]])
+    with pytest.raises(LimitError, match="there are 51"):
+        fit(unread)
+    with pytest.raises(LimitError, match="there are 64, and the limit is 50"):
         fit(np.ones((200, 8, 8)), np.ones(200))
 
 

@@ -163,3 +163,19 @@ def test_an_unproved_sign_stands_in_the_result(cli, tmp_path, construction):
             assert run.status == 0
             assert "where the target is defined" in run.out
             assert "sin(pi*x11) >= 0" in run.out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x*(0*log(x))",
+        "log(x)^0",
+        "(1/x)*(0*sqrt(x))*x",
+        "(1/x)*(0*asin(2*x))*sqrt(abs(2*x))*x",
+        "x^x",
+        "x*log(x)^2",
+    ],
+)
+def test_a_part_without_a_value_does_not_cancel_and_is_named(text):
+    with pytest.raises(InputError, match=r"^\S+ is (unbounded or )?undefined"):
+        require_defined(parse(text, read_domain(variables={"x": (-1, 1)})))

@@ -3,10 +3,12 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 import time
 from math import sqrt
 
+import psutil
 import pytest
 
 from lemmaformer import InputError, approximate, certify_network
@@ -166,3 +168,17 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"lemmaformer\[dask\]"):
         list(run_tasks(sqrt, [1], scheduler="never used"))
+
+
+def test_workers_end_when_their_parent_is_killed():
+    script = (
+        "import time; from lemmaformer.checker.executors import run_tasks\n"
+        "for _ in run_tasks(time.sleep, [0, 600, 600], jobs=2): print(flush=True)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        workers = psutil.Process(parent.pid).children()
+        parent.kill()
+        # The workers share the pipe, so it closes only once they have all ended.
+        parent.communicate(timeout=60)
+    assert len(workers) >= 2

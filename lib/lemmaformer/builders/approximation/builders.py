@@ -159,8 +159,8 @@ def _smallest(
     remedies += ["leave out --smoothness"] * (len(request.degrees) == 1)
     remedies += ["use --construction compact"] * (construction == "paper")
     raise LimitError(
-        f"the network would have about {Decimal(smallest.size):.1e} nonzero weights, and the limit "
-        f"is {limit:,} (smallest found: degree {smallest.degree}, cells: "
+        f"the network would have about {Decimal(smallest.size):.1e} nonzero weights or more, and "
+        f"the limit is {limit:,} (smallest found: degree {smallest.degree}, cells: "
         f"{short_text(prod(intervals_of(smallest.mesh)), 2)}). "
         f"{', '.join(remedies[:-1])}, or {remedies[-1]}."
     )

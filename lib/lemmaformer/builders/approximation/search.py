@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain
-from math import log2
 from statistics import median
 
 from flint import arb
@@ -33,8 +32,6 @@ LOCAL = 100
 """A place that is this much worse than the usual cell is worth grading for, as a last resort."""
 MAX_GRADED_INTERVALS = 400
 """Graded knots are added one at a time. With more, the trouble is not local after all."""
-SLOWEST_RATE = 0.1
-"""If halving the cells gains fewer bits, they are still too large to show how the error falls."""
 
 # Efforts, in multiplications. A million take a second or two.
 FIT_EFFORT = 150_000
@@ -152,15 +149,10 @@ class MeshSearch:
         candidate.settled = True
 
     def _extrapolate(self, candidate: Candidate, mesh: Even | Uniform, failure: CellFits) -> None:
-        """Size a candidate that is too large anyway, from what halving its cells gains."""
+        """Size a candidate that is too large anyway, as if its error fell as fast as any can."""
         axes = list(failure.fits[failure.worst].blame) or self.fitter.variables
-        candidate.mesh = finer = mesh.scaled(Fraction(2), axes)
-        if self._failed_trials(candidate):
-            rate = min(log2(failure.excess / candidate.excess), candidate.degree + 1)
-            whole, part = divmod(log2(candidate.excess) / (rate if rate > SLOWEST_RATE else 1), 1)
-            candidate.mesh = finer.scaled(Fraction(2**part) * 2 ** int(whole), axes)
-            candidate.size = self.size(candidate)
-        candidate.size = max(candidate.size, self.limit + 1)
+        candidate.mesh = mesh.scaled(Fraction(failure.excess ** (1 / (candidate.degree + 1))), axes)
+        candidate.size = max(self.size(candidate), self.limit + 1)
 
     def _offer_graded(self, candidate: Candidate, *, last_resort: bool) -> None:
         """Add a graded mesh of the same degree, if an even one fails in few places only."""

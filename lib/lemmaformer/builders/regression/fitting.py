@@ -17,12 +17,13 @@ from numpy.typing import ArrayLike
 from lemmaformer.builders.regression.estimator import Design, estimate
 from lemmaformer.builders.regression.least_squares import Array
 from lemmaformer.builders.regression.selection import cross_validated, crowded, scheduled, searched
+from lemmaformer.builders.tables.arrays import arranged
 from lemmaformer.builders.tables.table import FloatTable, read_float_samples
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network import Transformer, block, compose, rational, variables
 from lemmaformer.network.shape import parse_shape
 
-MAX_FEATURES = 10
+MAX_FEATURES = 50
 MIN_ROWS = 10
 MAX_HELD_OUT = 10_000
 
@@ -57,11 +58,11 @@ def fit(
 ) -> Fit:
     """Fit a Transformer to noisy samples, by piecewise-polynomial least squares.
 
-    `samples` is the path of a table, whose `label` column may be named, and whose columns in
-    `ignore` are left out. Or it is an array, of shape (rows, d, n) or with one flat row a sample,
-    token by token; then `labels` has the shape (rows,) or (rows, n). With `smoothness` γ the grid
-    follows Theorem 3's schedule; without, cross-validation chooses it. `progress(done, total)` is
-    called as the work goes on.
+    `samples` is a DataFrame or the path of a table, whose `label` column may be named, and whose
+    columns in `ignore` are left out. Or it is an array, of shape (rows, d, n) or with one flat row
+    a sample, token by token; then `labels` has the shape (rows,) or (rows, n). With `smoothness` γ
+    the grid follows Theorem 3's schedule; without, cross-validation chooses it. `progress(done,
+    total)` is called as the work goes on.
 
     >>> x = np.linspace(0, 10, 50)
     >>> result = fit(x, 3 * x + 1)
@@ -138,8 +139,8 @@ def _smoothness(given: float | str | Fraction) -> Fraction:
 def _check_features(shape: Sequence[int]) -> None:
     if (features := math.prod(shape)) > MAX_FEATURES:
         raise LimitError(
-            f"too many features: there are {features}, and the limit is {MAX_FEATURES}, because a "
-            "grid's cells multiply with every feature. Keep the most useful columns (--ignore "
+            f"too many features: there are {features}, and the limit is {MAX_FEATURES}. "
+            "Keep the most useful columns (--ignore "
             "leaves one out), or their first principal components."
         )
 
@@ -165,37 +166,21 @@ def _table(
         return read_float_samples(
             samples, shape=shape, label=label, ignore=ignore, admit=_check_features
         )
-    if labels is None or label is not None or list(ignore):
-        raise InputError("an array has no named columns. Pass the labels too: fit(X, y).")
-    x, y = _array(samples, "samples", 3), _array(labels, "labels", 2)
-    if x.ndim < 3:
-        x = x[:, None] if x.ndim == 1 else x
-        d, n = shape or (x.shape[1], 1)
-        if x.shape[1] == d * n:
-            x = x.reshape(len(x), n, d).transpose(0, 2, 1)
-    if shape not in (None, x.shape[1:]):
-        raise InputError(f"samples of shape {x.shape} are not {shape} matrices. Check `shape`.")
+    x, y, columns = arranged(samples, labels, shape, label, ignore)
     _check_features(x.shape[1:])
-    y = y[:, None] if y.ndim == 1 else y
-    if len(y) != len(x) or y.shape[1] not in (1, x.shape[2]):
-        raise InputError(
-            f"labels of shape {y.shape} do not match samples of shape {x.shape}. "
-            "Give each row one label, or one for each token."
-        )
-    return FloatTable(x, y, None)
+    return FloatTable(_floats(x, "samples"), _floats(y, "labels"), columns)
 
 
-def _array(given: Any, name: str, axes: int) -> Array:
+def _floats(given: Any, name: str) -> Array:
     try:
         if np.iscomplexobj(given):
             raise TypeError("these are complex")
         array = np.asarray(given, dtype=float)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"the {name} must be an array of real numbers: {error}") from None
-    if not 1 <= array.ndim <= axes or 0 in array.shape[1:]:
-        raise InputError(f"the {name} have the shape {array.shape}. Give one row a sample.")
     if len(faults := np.argwhere(~np.isfinite(array))):
         raise InputError(
-            f"{name}{faults[0].tolist()} is missing or infinite. Fill it in, or delete the row."
+            f"row {faults[0][0]} of the {name}, counting from 0, has a missing or infinite value. "
+            "Fill it in, or delete the row."
         )
     return array

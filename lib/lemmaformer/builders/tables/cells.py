@@ -13,7 +13,7 @@ from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
 
-from lemmaformer.errors import InputError, LimitError
+from lemmaformer.errors import InputError, LimitError, quoted
 
 MAX_EXPONENT = 9999
 
@@ -23,11 +23,6 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:[.,'’\s]\d{3})+(?:[.,]\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 _MARK_NAMES = {".": "point", ",": "comma"}
-
-
-def quoted(text: str) -> str:
-    """A cell or a column name, shortened and made safe for a message."""
-    return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 class Cells:
@@ -108,6 +103,12 @@ def is_number(cell: str) -> bool:
     """Whether the cell is spelled like a number."""
     text = cell.strip().replace("−", "-")
     return bool(_DECIMAL.fullmatch(text) or _RATIO.fullmatch(text))
+
+
+def looks_like_data(cell: str) -> bool:
+    """Whether the cell starts like a number, or marks a missing one. A name rarely does."""
+    text = cell.strip().casefold()
+    return bool(re.match(r"[-+−]?[.,]?\d", text)) or (text in _MISSING and text != "")
 
 
 def _place(cell: str, line: int, column: str) -> str:

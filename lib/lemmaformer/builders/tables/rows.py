@@ -1,9 +1,9 @@
 """From a file's bytes to rows of cells, and the header among them.
 
-The header and the delimiter are found together. Among the first lines, split by each delimiter in
-turn, the header is the row with the most names that the caller expects: variables, the label, the
-columns that a network remembers. Where no row has any, it is the row above the first numbers.
-Whatever stands above it is a title. Rows are numbered as in an editor or a spreadsheet.
+The header and the delimiter are found together. Under each delimiter, the header is the row with
+the most names that the caller expects: variables, the label, the columns that a network remembers.
+Where no row has any, it is the row above the first numbers. Whatever stands above it is a title. A
+delimiter must then fit the header and every row. Rows are numbered as in an editor.
 """
 
 import csv
@@ -11,17 +11,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 from bs4 import UnicodeDammit
 
-from lemmaformer.builders.tables.cells import is_number
-from lemmaformer.builders.tables.columns import entry_of, is_label, plain
+from lemmaformer.builders.tables.cells import is_number, looks_like_data
 from lemmaformer.errors import InputError, LimitError
+from lemmaformer.network.columns import entry_of, is_label, plain
 
 NumberedRow = tuple[int, list[str]]
 
 HEADER_WITHIN = 100  # lines
-_DELIMITERS = "\t;|,"  # the comma is last, because it may also be a decimal mark
+DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # tried in turn, unless a byte-order mark tells
 
 
@@ -29,7 +30,7 @@ def lines_of(content: bytes) -> Iterator[str]:
     """Return the lines of a text file, with their ends."""
     text = UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
     if "\0" in text[:1000]:
-        raise InputError("it is not text. If it is a workbook, save the sheet as CSV.")
+        raise InputError("it is not text. If it is a workbook, end its name in .xlsx or the like.")
     return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
@@ -78,21 +79,31 @@ def _open_quote(line: int) -> InputError:
     )
 
 
-def find_header(head: Sequence[str], expected: set[str]) -> tuple[str, NumberedRow]:
-    """Return the delimiter, and the header's line and names."""
+class Header(NamedTuple):
+    """One way to read a table: a delimiter, and the line and the names of the header."""
 
-    def score(row: Sequence[str]) -> tuple[int, int]:
-        known = {n for n in _names(row) if plain(n) in expected or is_label(n) or entry_of("x", n)}
-        return len(known), _filled(row[1:])  # the first column may be an index with no name
+    delimiter: str
+    line: int
+    names: list[str]
+    known: int  # how many of the names the caller expects
 
-    if not "".join(head).strip(_DELIMITERS + ' "\r\n'):
+
+def find_header(head: Sequence[str], expected: set[str], delimiters: Iterable[str]) -> Header:
+    """Find the header among the first lines, and the one delimiter that fits."""
+    if not "".join(head).strip("".join(DELIMITERS) + ' "\r\n'):
         raise InputError("the table is empty. It needs a header, and one row a sequence.")
-    splits = {delimiter: _readable(head, delimiter) for delimiter in _DELIMITERS}
-    candidates = [(delimiter, row) for delimiter, rows in splits.items() for row in rows]
-    best = max(candidates, key=lambda found: score(found[1][1]), default=None)
-    if best is None or score(best[1][1])[0] == 0:
-        best = _above_the_numbers(splits)
-    if best is None:
+    splits = {delimiter: _readable(head, delimiter) for delimiter in delimiters}
+    found = [header for d, rows in splits.items() if (header := _header(d, rows, expected))]
+
+    def rank(header: Header) -> tuple[int, bool, bool, float]:
+        rows = [row for line, row in splits[header.delimiter] if line > header.line]
+        width = max(k for k, name in enumerate(header.names, 1) if name)
+        fits = all(len(row) >= width and not _filled(row[width:]) for row in rows)
+        cells = [cell for row in rows for cell in row if cell.strip()]
+        numbers = sum(map(is_number, cells)) / (len(cells) or 1)
+        return header.known, fits, len(header.names) > 1, numbers
+
+    if not found:
         for line, text in enumerate(head, start=1):
             if text.count('"') % 2:
                 raise _open_quote(line)
@@ -101,11 +112,29 @@ def find_header(head: Sequence[str], expected: set[str]) -> tuple[str, NumberedR
             "lines. Start with the columns' names, such as x11,x12,y, and put commas, semicolons "
             "or tabs between cells."
         )
-    delimiter, (line, header) = best
-    for above, row in splits[delimiter]:
-        if above < line and sum(map(is_number, row)) >= max(2, _filled(header)):
+    best, *others = sorted(found, key=rank, reverse=True)
+    if others and others[0].names != best.names and rank(others[0]) == rank(best):
+        raise InputError(
+            f"both {DELIMITERS[best.delimiter]} and {DELIMITERS[others[0].delimiter]} fit the "
+            "header and every row. Save the table with one of them between cells, and the other "
+            "inside quotes only."
+        )
+    for above, row in splits[best.delimiter]:
+        if above < best.line and sum(map(is_number, row)) >= max(2, _filled(best.names)):
             raise InputError(f"row {above} has numbers above the header. Put the header first.")
-    return delimiter, (line, _names(header))
+    return best
+
+
+def _header(delimiter: str, rows: list[NumberedRow], expected: set[str]) -> Header | None:
+    def score(row: NumberedRow) -> tuple[int, int]:
+        names = _names(row[1])
+        known = {n for n in names if plain(n) in expected or is_label(n) or entry_of("x", n)}
+        return len(known), _filled(names[1:])  # the first column may be an index with no name
+
+    best = max(rows, key=score, default=None)
+    if best is None or score(best)[0] == 0:
+        best = _above_the_numbers(rows)
+    return best and Header(delimiter, best[0], _names(best[1]), score(best)[0])
 
 
 def _readable(head: Sequence[str], delimiter: str) -> list[NumberedRow]:
@@ -125,12 +154,20 @@ def _filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _above_the_numbers(splits: dict[str, list[NumberedRow]]) -> tuple[str, NumberedRow] | None:
-    """The header of a table that has no expected name: the row before the first with numbers."""
-    for delimiter, rows in splits.items():
-        for k, (_, row) in enumerate(rows):
-            if 2 * sum(map(is_number, row)) >= len(rows[-1][1]) == len(row):
-                if k > 0 and _filled(rows[k - 1][1]) >= _filled(row) - 1:
-                    return delimiter, rows[k - 1]
-                break
+def _above_the_numbers(rows: list[NumberedRow]) -> NumberedRow | None:
+    """The header of a table that has no expected name: the row before the first with data.
+
+    A row with a fault, such as `1,NA,NA`, counts as data, so that it is refused and not skipped.
+    """
+    for k, (_, row) in enumerate(rows):
+        if 2 * sum(map(is_number, row)) >= len(rows[-1][1]) == len(row):
+            while (
+                k > 1
+                and any(map(looks_like_data, rows[k - 1][1]))
+                and _filled(rows[k - 2][1]) >= _filled(rows[k - 1][1]) - 1
+            ):
+                k -= 1
+            names = rows[k - 1][1] if k else []
+            is_data = all(looks_like_data(cell) for cell in names if cell.strip())
+            return None if is_data or _filled(names) < _filled(row) - 1 else rows[k - 1]
     return None

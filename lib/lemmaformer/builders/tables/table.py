@@ -1,8 +1,8 @@
-"""The one reader of CSV tables, for `memorize`, `fit` and `eval`."""
+"""The one reader of tables, in CSV or in a workbook, for `memorize`, `fit` and `eval`."""
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, islice
@@ -12,16 +12,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from lemmaformer.builders.tables.cells import Cells, quoted
-from lemmaformer.builders.tables.columns import Layout, Shape, plain, point_layout, sample_layout
+from lemmaformer.builders.tables import workbooks
+from lemmaformer.builders.tables.cells import Cells
 from lemmaformer.builders.tables.rows import (
+    DELIMITERS,
     HEADER_WITHIN,
+    Header,
     NumberedRow,
     find_header,
     lines_of,
     rows_of,
 )
-from lemmaformer.errors import InputError, at
+from lemmaformer.errors import InputError, at, quoted
+from lemmaformer.network.columns import Layout, plain, point_layout, sample_layout
+from lemmaformer.network.shape import Shape
 
 Source = str | PathLike[str]
 
@@ -84,7 +88,8 @@ def read_float_samples(
 
 def read_points(path: Source, *, shape: Shape, columns: Sequence[str] | None = None) -> Table:
     """Read inputs for a network of that shape, which remembers `columns`. Ignore the rest."""
-    with _opened(path, columns or [], lambda names: point_layout(names, shape, columns)) as body:
+    expected = columns or ["x"] * (shape == (1, 1))
+    with _opened(path, expected, lambda names: point_layout(names, shape, columns)) as body:
         return body.exact(body.checked())
 
 
@@ -160,13 +165,34 @@ def _opened(
     try:
         content = Path(path).read_bytes()
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}. Name a CSV file.") from None
+        raise InputError(
+            f"cannot read {path}: {error.strerror}. Name a CSV file or a workbook."
+        ) from None
     with at(str(path)):
-        lines = lines_of(content)
+        is_workbook = Path(path).suffix.lower() in workbooks.SUFFIXES
+        read = _first_table if is_workbook else _text_table
+        (delimiter, start, header, _), lines = read(content, {plain(name) for name in expected})
         del content
-        head = list(islice(lines, HEADER_WITHIN))
-        delimiter, (start, header) = find_header(head, {plain(name) for name in expected})
         layout = lay_out(header)
         cells = Cells(delimiter, [header[k] for k in layout.inputs if layout.labels])
-        yield _Body(header, layout, cells, rows_of(chain(head[start:], lines), delimiter, start))
+        yield _Body(header, layout, cells, rows_of(islice(lines, start, None), delimiter, start))
         cells.check_marks()
+
+
+def _text_table(content: bytes, expected: set[str]) -> tuple[Header, Iterable[str]]:
+    lines = lines_of(content)
+    head = list(islice(lines, HEADER_WITHIN))
+    return find_header(head, expected, DELIMITERS), chain(head, lines)
+
+
+def _first_table(content: bytes, expected: set[str]) -> tuple[Header, Iterable[str]]:
+    """The first of the sheets whose header has the most names that are expected."""
+    tables = []
+    for lines in workbooks.sheets_of(content):
+        with suppress(InputError):
+            tables.append((find_header(lines[:HEADER_WITHIN], expected, ","), lines))
+    if not tables:
+        raise InputError(
+            "no sheet has a header with rows of numbers below it. Start with the columns' names."
+        )
+    return max(tables, key=lambda table: table[0].known)

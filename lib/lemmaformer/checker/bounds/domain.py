@@ -7,6 +7,7 @@ from functools import cached_property
 
 from lemmaformer.network.boxes import Box, Point, cube
 from lemmaformer.network.scalars import readable_text
+from lemmaformer.network.shape import entry_name
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,4 @@ class Domain:
 def variable_name(index: int, shape: tuple[int, int]) -> str:
     """How a user writes the coordinate with this number."""
     row, column = (k + 1 for k in divmod(index, shape[1]))
-    return f"x{row}{column}" if max(row, column) <= 9 else f"x{row}_{column}"
+    return entry_name("x", row, column)

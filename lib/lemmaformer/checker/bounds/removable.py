@@ -20,7 +20,7 @@ from typing import Any
 
 from flint import arb, ctx
 
-from lemmaformer.checker.bounds.definedness import Survey, doubtful, survey
+from lemmaformer.checker.bounds.definedness import Survey, doubtful, require_defined, survey
 from lemmaformer.checker.bounds.expression import REDUCTIONS, Expression, Step, Steps
 from lemmaformer.checker.bounds.intervals import BITS, Interval, NoBound, as_ball
 from lemmaformer.checker.bounds.models import interval
@@ -83,7 +83,7 @@ def _zeros(f: Expression, found: Survey) -> Iterator[tuple[Steps, int, int]]:
             guess = steps.number((place / size).limit_denominator(_MAX_DENOMINATOR))
             candidates.append(steps.apply("-", (leaf, steps.apply("*", (guess, unit), "")), ""))
     if f.steps[singular].operation == "log":  # For x * log(x)^2.
-        candidates.append(steps.apply("sqrt", f.steps[singular].arguments, ""))
+        candidates.append(steps.apply("sqrt", f.steps[singular].arguments, f.steps[singular].text))
     for w in candidates:
         for term in _terms(steps, w):
             if steps.steps[term].variables:
@@ -142,13 +142,35 @@ class _Cancelling:
         except (_Stuck, InputError, RecursionError):
             return None
         kept = self.steps.needed(place[-1])
-        # What cancels must not take with it the sign that an argument may have no value.
-        checked = {self.steps.steps[i].arguments[0] for i in kept if _has_ends(self.steps.steps[i])}
-        if place[singular] in kept or any(
-            place[step.arguments[0]] not in checked for step in doubtful(found)
-        ):
+        if place[singular] in kept or self._hides_a_gap(found, place, kept):
             return None
         return self.steps.expression(place[-1], self.f.domain, self.f.text)
+
+    def _hides_a_gap(self, found: Survey, place: list[int], kept: set[int]) -> bool:
+        """Whether a step has cancelled whose argument may lie where that step has no value."""
+        steps = self.steps.steps
+        checked = {(steps[i].arguments[0], _ends(steps[i])) for i in kept if _ends(steps[i])}
+        suspects = set(doubtful(found))
+        for index, step in enumerate(self.f.steps):
+            if not (ends := _ends(step)) or place[index] in kept:
+                continue
+            argument = place[step.arguments[0]]
+            # A logarithm lives on in w log w, which has a value only where it has.
+            if (argument, ends) in checked or (
+                step.operation == "log" and self.factors.get(place[index], (0, -1))[1] in kept
+            ):
+                continue
+            if index < len(found.spans):
+                if found.plain.steps[index] in suspects:
+                    return True
+                continue
+            guard = self.steps.apply("asin" if ends[1] else "sqrt", (argument,), step.text)
+            try:
+                if require_defined(self.steps.expression(guard, self.f.domain)):
+                    return True
+            except InputError:
+                return True
+        return False
 
     def _solve(self) -> None:
         terms, value = _terms(self.steps, self.w), self.zero
@@ -328,5 +350,9 @@ class _Cancelling:
         return self.one if k == 0 else u if k == 1 else self.apply("^", u, self.steps.number(k))
 
 
-def _has_ends(step: Step) -> bool:
-    return bool(step.meaning and step.meaning.domain.low is not None)
+def _ends(step: Step) -> tuple[int, int | None] | None:
+    """The closed interval outside which the step's first argument gives it no value."""
+    if step.operation == "log":
+        return 0, None
+    domain = step.meaning.domain if step.meaning else None
+    return None if domain is None or domain.low is None else (domain.low, domain.high)

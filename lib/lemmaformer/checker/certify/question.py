@@ -10,9 +10,10 @@ from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.tokens import entries
 from lemmaformer.checker.language.parser import listed, parse
 from lemmaformer.checker.language.variables import read_domain
-from lemmaformer.errors import InputError
+from lemmaformer.errors import InputError, quoted
 from lemmaformer.network import Transformer
 from lemmaformer.network.boxes import Point
+from lemmaformer.network.columns import places_of
 from lemmaformer.network.shape import parse_shape
 
 
@@ -58,7 +59,9 @@ def read_question(
     d, n, rows = network.inputs, network.tokens, network.outputs
     if shape is not None and parse_shape(shape) != (d, n):
         raise InputError(f"the network takes the shape {d}x{n}, not {shape}. Leave out --shape.")
-    box = read_domain(shape=(d, n), variables=variables, domain=domain)
+    box = _bound_by_name(
+        read_domain(shape=(d, n), variables=variables, domain=domain), network.columns
+    )
     remark, sources = _remark(network, box), listed(target)
     try:
         targets = [parse(source, box) for source in sources]
@@ -75,11 +78,27 @@ def read_question(
     return Question(network, tuple(targets), box, require_defined(*targets), remark)
 
 
+def _bound_by_name(asked: Domain, stored: tuple[str, ...] | None) -> Domain:
+    """The box, with each named variable at the input that the network knows by that name."""
+    if not stored or not asked.columns or not asked.names:
+        return asked
+    places = places_of(stored, asked.columns)
+    if None in places or len(set(places)) < len(places):
+        raise InputError(
+            f"the network's inputs are called {', '.join(map(quoted, stored))}, and not "
+            f"{', '.join(asked.columns)}. Use those names, in any order, or x11, x21, ... for "
+            "the inputs by their places."
+        )
+    sides = dict(zip(asked.names, asked.box, strict=True))
+    names = [asked.columns[k] for k in places if k is not None]
+    return read_domain(shape=asked.shape, variables={name: sides[name] for name in names})
+
+
 def _remark(network: Transformer, asked: Domain) -> str:
     if not network.domain or not network.claimed_error or not network.claimed_error.target:
         return ""
     built = Domain.from_columns(asked.shape, network.domain, network.columns)
-    if built.box == asked.box and (built.names == asked.names or not built.names):
+    if built.box == asked.box and (asked.names or not built.names):
         return ""
     text = "".join(c if c.isprintable() else "?" for c in str(built))
     return f" The file says that it was built for {text}: see --var and --domain."

@@ -22,6 +22,7 @@ from lemmaformer.checker.bounds.expression import INDICES, MAX_DIGITS, Expressio
 from lemmaformer.checker.bounds.operations import FUNCTIONS
 from lemmaformer.checker.bounds.removable import without_singularities
 from lemmaformer.errors import InputError, LimitError
+from lemmaformer.network.shape import entry_named
 
 MAX_LENGTH = 10_000
 MAX_NESTING = 50
@@ -33,7 +34,6 @@ _FUNCTIONS = (*FUNCTIONS, "sqrt", "relu", *_OVER_TOKENS, "softmean")
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME})|\*\*|\S"
 )
-_ENTRY = re.compile(r"x([1-9])([1-9])|x([1-9][0-9]{0,8})_([1-9][0-9]{0,8})")
 _FEATURE = re.compile(r"x([1-9][0-9]{0,8})_([tk])")
 _TYPESET = str.maketrans("−×·", "-**")
 
@@ -113,12 +113,6 @@ def listed(target: Any) -> list[Any]:
 
 def is_code(target: Any) -> bool:
     return callable(target) and not hasattr(target, "free_symbols")
-
-
-def entry_named(name: str) -> tuple[int, int] | None:
-    """The feature and the token, from 1, of a name like x12 or x1_10."""
-    match = _ENTRY.fullmatch(name)
-    return match and (int(match[1] or match[3]), int(match[2] or match[4]))
 
 
 def feature_named(name: str) -> tuple[int, str] | None:

@@ -9,10 +9,10 @@ from typing import Any
 
 from lemmaformer.checker.bounds import value_at
 from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.language.parser import NAME, entry_named, feature_named, parse
+from lemmaformer.checker.language.parser import NAME, feature_named, parse
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network.scalars import rational, readable_text
-from lemmaformer.network.shape import parse_shape
+from lemmaformer.network.shape import entry_named, parse_shape
 
 MAX_ENTRIES = 1 << 16
 MAX_END = 10**300

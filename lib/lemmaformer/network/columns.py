@@ -4,13 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from lemmaformer.builders.tables.cells import quoted
-from lemmaformer.errors import InputError
+from lemmaformer.errors import InputError, quoted
+from lemmaformer.network.shape import Shape, entry_name, entry_named
 
-Shape = tuple[int, int]
-
-_INDICES = r"_?(?:([1-9])([1-9])|([1-9][0-9]{0,5})_([1-9][0-9]{0,5}))"
 _IGNORE = "--ignore COLUMN leaves a column out."
 
 
@@ -24,11 +22,6 @@ class Layout:
     names: tuple[str, ...] | None = None  # in the table's order, unless they are the variables'
 
 
-def entry_name(letter: str, row: int, token: int) -> str:
-    """`x12` or `y1_10`. Both indices count from 1."""
-    return f"{letter}{row}{token}" if max(row, token) <= 9 else f"{letter}{row}_{token}"
-
-
 def plain(name: str) -> str:
     """A column's name without the differences of case and spacing that do not count."""
     return re.sub(r"[\s_]+", "_", name.strip()).casefold()
@@ -36,8 +29,7 @@ def plain(name: str) -> str:
 
 def entry_of(letter: str, name: str) -> Shape | None:
     """The (row, token) that a name like `x12` or `X1_2` stands for."""
-    match = re.fullmatch(letter + _INDICES, plain(name))
-    return (int(match[1] or match[3]), int(match[2] or match[4])) if match else None
+    return entry_named(re.sub(f"^{letter}_", letter, plain(name)), letter)
 
 
 def is_label(name: str) -> bool:
@@ -50,12 +42,31 @@ def is_index(name: str) -> bool:
     return re.fullmatch(r"unnamed:_?0(\.\d+)?", plain(name)) is not None
 
 
+def is_frame(data: Any) -> bool:
+    """Whether this is a DataFrame, of pandas or of a library like it."""
+    return hasattr(data, "columns") and hasattr(data, "to_numpy")
+
+
+def places_of(names: Sequence[str], header: Sequence[str]) -> list[int | None]:
+    """Where each name stands in the header. Of m and M, neither may stand in for the other."""
+    alike = Counter(map(plain, names))
+    return [
+        _find(header, name) if alike[plain(name)] == 1 or name.strip() in header else None
+        for name in names
+    ]
+
+
 def sample_layout(
-    header: Sequence[str], shape: Shape | None, label: str | None, ignore: Sequence[str]
+    header: Sequence[str],
+    shape: Shape | None,
+    label: str | None,
+    ignore: Sequence[str],
+    *,
+    labelled: bool = True,
 ) -> Layout:
-    """The layout of a table with labels. `shape` may be left to the variables' names."""
+    """The layout of a table of samples. Without a `shape`, the columns' names give it."""
     header = _without(header, ignore, label)
-    labels = _label_columns(header, label)
+    labels = _label_columns(header, label) if labelled else []
     features = [k for k in _named(header) if k not in labels]
     if not features:
         raise InputError("it has a label and no other column. Add the inputs: x11, x12, ...")
@@ -63,7 +74,7 @@ def sample_layout(
     if shape is None:
         shape = _shape_from_names(header, features, variables)
     layout = _place(header, features, variables, shape, f" {_IGNORE}")
-    if label is None and entry_of("y", header[labels[0]]):
+    if label is None and labels and entry_of("y", header[labels[0]]):
         labels = _in_order("y", _entries("y", header, labels), (1, shape[1]))
     return Layout(shape, layout.inputs, tuple(labels), layout.names)
 
@@ -72,11 +83,7 @@ def point_layout(header: Sequence[str], shape: Shape, remembered: Sequence[str] 
     """The layout of a table of inputs for a network, which may remember its columns' names."""
     features = [k for k in _named(header) if not is_label(header[k])]
     if remembered:
-        alike = Counter(map(plain, remembered))  # Of m and M, neither may stand in for the other.
-        found = [
-            _find(header, name) if alike[plain(name)] == 1 or name.strip() in header else None
-            for name in remembered
-        ]
+        found = places_of(remembered, header)
         columns = [k for k in found if k is not None]
         if len(set(columns)) == len(remembered):
             return Layout(shape, _row_by_row(columns, shape))
@@ -87,7 +94,10 @@ def point_layout(header: Sequence[str], shape: Shape, remembered: Sequence[str] 
                 f"it lacks {_listed(missing or remembered)}, of the inputs that the network was "
                 "built from. Name the columns as they were named then, or x11, x12, ..."
             )
-    return _place(header, features, _variables(header, features), shape)
+    variables = _variables(header, features)
+    if shape == (1, 1) and not variables and (column := _find(header, "x")) is not None:
+        return Layout(shape, (column,))
+    return _place(header, features, variables, shape)
 
 
 def _named(header: Sequence[str]) -> list[int]:
@@ -167,11 +177,7 @@ def _shape_from_names(
     header: Sequence[str], features: Sequence[int], variables: dict[Shape, int]
 ) -> Shape:
     if not variables:
-        raise InputError(
-            f"the columns {_listed([header[k] for k in features])} are not named like x11, x12, "
-            f"... Say how they form a sequence with --shape DxN, where D times N is "
-            f"{len(features)}: for example --shape {len(features)}x1. {_IGNORE}"
-        )
+        return len(features), 1
     d, n = max(i for i, _ in variables), max(j for _, j in variables)
     placed = set(variables.values())
     if others := [header[k] for k in features if k not in placed and not is_label(header[k])]:
@@ -221,7 +227,8 @@ def _place(
     names = tuple(header[k] for k in features)
     if len(features) != d * n:
         raise InputError(
-            f"the shape {d}x{n} takes {d * n} input columns, and there are {len(features)}"
+            f"the shape {d}x{n} takes {d * n} input column{'s' * (d * n > 1)}, and there are "
+            f"{len(features)}"
             f"{': ' if names else ''}{_listed(names)}. Check the shape, delete the columns that "
             f"are not inputs, or name the inputs x11, x12, ...{remedy}"
         )
