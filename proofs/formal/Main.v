@@ -4,7 +4,7 @@
 From Lemmaformer Require Import Theorems Rate Lipschitz.
 From Lemmaformer Require Import theorem_1_mean_error theorem_2_uniform_error compact_theorem.
 From Lemmaformer Require Import Oracle Entropy theorem_3_rate.
-From Lemmaformer Require Import Measure StandardLaw.
+From Lemmaformer Require Import Measure Minimax StandardLaw minimax_lower_bound.
 
 From Lemmaformer Require Import lemma_01_mlp lemma_02_attention theorem_3_density.
 
@@ -25,6 +25,9 @@ Theorem entropy_bound_holds : entropy_bound. Proof. exact entropy_bound_proved. 
 (** Uniform inputs and Gaussian noise, with Lebesgue's integral, are one of those laws. *)
 Theorem standard_law_exists_holds : standard_law_exists. Proof. exact standard_law_exists_proved. Qed.
 Theorem standard_means_agree_holds : standard_means_agree. Proof. exact standard_means_agree_proved. Qed.
+
+(** Under that law no estimator at all has a better exponent than Theorem 3's. *)
+Theorem minimax_lower_bound_holds : minimax_lower_bound. Proof. exact minimax_lower_bound_proved. Qed.
 
 (** The slides' Lemmas 1 and 2 and their Theorem 3, for contexts of finitely many tokens. *)
 Theorem lipschitz_lemma_1_holds : lipschitz_lemma_1. Proof. exact lipschitz_lemma_1_proved. Qed.

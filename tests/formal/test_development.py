@@ -13,7 +13,7 @@ DEVELOPMENT = Development(bundled("proofs") / "formal")
 HEADLINES = (
     *("theorem_1", "theorem_2", "one_attention_layer"),
     *("theorem_3", "oracle_inequality", "entropy_bound", "sharper_rate"),
-    *("standard_law_exists", "standard_means_agree"),
+    *("standard_law_exists", "standard_means_agree", "minimax_lower_bound"),
     *("lipschitz_lemma_1", "lipschitz_lemma_2", "lipschitz_density"),
 )
 

@@ -115,6 +115,18 @@ Section Upper.
   Lemma lower_ge f c : bounded f -> (forall t, c <= f t) -> c <= lower E f.
   Proof. intros. rewrite <- (lower_const c) at 1. apply lower_mono; auto with bounded. Qed.
 
+  Lemma lower_between f a b : (forall t, a <= f t <= b) -> a <= lower E f <= b.
+  Proof.
+    intros H. pose proof (bounded_between f a b H) as Bf. split; [apply lower_ge; auto; apply H |].
+    eapply Rle_trans; [now apply lower_le_upper | apply upper_le; auto; apply H].
+  Qed.
+
+  Lemma lower_scale a f : 0 <= a -> bounded f -> lower E (fun t => a * f t) = a * lower E f.
+  Proof.
+    intros Ha Bf. unfold lower. rewrite Ropp_mult_distr_r_reverse, <- upper_scale; auto with bounded.
+    do 2 f_equal. extensionality t. ring.
+  Qed.
+
   (** The lower expectation is superadditive. *)
   Lemma lower_ge_add f g h : bounded f -> bounded g -> bounded h ->
     (forall t, f t + g t <= h t) -> lower E f + lower E g <= lower E h.
@@ -193,6 +205,25 @@ Section Samples.
     apply IHm; try now apply (bounded_comp _ (cons _)).
     intros l Hl. apply H. simpl. now rewrite Hl.
   Qed.
+
+  Lemma samples_scale m a : 0 <= a -> forall h, bounded h ->
+    over_samples P f0 m (fun l => a * h l) = a * over_samples P f0 m h.
+  Proof.
+    intros Ha. induction m as [| m IH]; simpl; intros h Bh; [reflexivity |].
+    rewrite <- upper_scale by auto using bounded_outer. f_equal. extensionality x.
+    rewrite <- upper_scale by auto using bounded_inner. f_equal. extensionality e.
+    now apply IH, (bounded_comp h (cons _)).
+  Qed.
+
+  (** The law of the whole sample. *)
+  Definition sampling (m : nat) : expectation (sample X).
+  Proof.
+    refine {| upper := over_samples P f0 m; upper_const := samples_const m |}.
+    - intros f g Bf Bg H. rewrite <- (Rplus_0_r (over_samples P f0 m g)), <- (samples_const m 0).
+      apply samples_le_add; auto with bounded. intros l _. specialize (H l). lra.
+    - intros f g Bf Bg. apply samples_le_add; auto using Rle_refl with bounded.
+    - intros a f Ha. now apply samples_scale.
+  Defined.
 
   (** The union bound. *)
   Lemma probability_or m (A B C : sample X -> Prop) :

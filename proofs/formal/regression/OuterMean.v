@@ -30,6 +30,19 @@ Proof. intros z. apply (ex_derive_continuous (fun z => exp (t * z + a))). auto_d
 #[export] Hint Resolve const_continuous add_continuous mult_continuous opp_continuous
   exp_continuous : continuity.
 
+Lemma continuous_integrable g a b : everywhere_continuous g -> ex_RInt g a b.
+Proof. intros Continuous. apply (ex_RInt_continuous g). auto. Qed.
+
+(** The integral of a function that is not negative grows with the interval. *)
+Lemma RInt_window g a b a' b' : everywhere_continuous g -> (forall x, 0 <= g x) ->
+  a' <= a -> b <= b' -> RInt g a b <= RInt g a' b'.
+Proof.
+  intros Continuous Positive Ha Hb. pose proof (fun x y => continuous_integrable g x y Continuous).
+  rewrite <- (RInt_Chasles g a' a b'), <- (RInt_Chasles g a b b') by auto.
+  assert (0 <= RInt g a' a /\ 0 <= RInt g b b') by (split; apply RInt_ge_0; auto).
+  unfold plus; simpl. lra.
+Qed.
+
 (** * Rising sequences *)
 
 Lemma rising_le (g : nat -> R -> R) : (forall k x, g k x <= g (S k) x) ->
