@@ -1,19 +1,24 @@
 # Every target sets up what it needs in .venv. Only Python 3.11+ and make are required.
 PYTHON ?= python3
 BIN := .venv/bin
+TORCH ?= torch
+PYTEST = $(BIN)/pytest -n auto --dist loadscope --doctest-modules --nbval --nbval-current-env tests lib proofs
 NOTEBOOKS ?= $(shell find proofs -name '*.ipynb' -not -path '*/.*')
 
-.PHONY: proofs test lint lab refresh bench mutation
+.PHONY: proofs test test-all lint lab refresh bench mutation
 
 proofs: .venv/has-core
 	$(BIN)/lemmaformer report site
 
-# PyTorch's tests run where it is installed. TORCH names a build for pip to install first.
 # The Coq development is built first and once, so that the tests after it find it in the cache.
 test: lint
-	$(if $(TORCH),$(BIN)/python -m pip install --quiet $(TORCH))
 	$(BIN)/pytest --quiet tests/formal/test_development.py
-	$(BIN)/pytest -n auto --dist loadscope --doctest-modules --nbval --nbval-current-env tests lib proofs
+	$(PYTEST) -m "not thorough" --ignore tests/formal/test_development.py
+
+# Then the exercises, the clean installs, the lowest versions, and all that needs PyTorch.
+test-all: test
+	$(BIN)/python -m pip install --quiet $(TORCH)
+	$(PYTEST) -m "thorough or pytorch"
 
 lint: .venv/has-test
 	$(BIN)/ruff check .

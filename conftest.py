@@ -1,6 +1,34 @@
-"""Left out: a notebook that lacks PyTorch here, and the scripts of `make mutation`."""
+"""Which tests `make test` runs, and which it leaves to `make test-all`."""
 
-from lemmaformer.evidence.suite.catalogue import find
+import re
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
-collect_ignore = [str(notebook.path) for notebook in find() if notebook.lacks_pytorch]
-collect_ignore += ["tests/mutants.py", "tests/mutation.py"]
+import pytest
+
+ROOT = Path(__file__).parent
+THOROUGH = ("tests/exercises", "tests/test_installed.py", "tests/test_lowest_versions.py")
+
+collect_ignore = ["tests/mutants.py", "tests/mutation.py"]
+
+
+@cache
+def _has(path: Path, pattern: str) -> bool:
+    return bool(re.search(pattern, path.read_text(encoding="utf-8"), re.MULTILINE))
+
+
+def pytest_ignore_collect(collection_path: Path) -> bool | None:
+    """Without PyTorch, leave out the modules and notebooks that begin by importing it."""
+    if collection_path.suffix in (".py", ".ipynb") and find_spec("torch") is None:
+        return _has(collection_path, r'^( +")?(import|from) (torch|transformers)\b') or None
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if item.path.relative_to(ROOT).as_posix().startswith(THOROUGH):
+            item.add_marker("thorough")
+        if _has(item.path, r"\btorch\b|\bpytorch\(\)"):
+            item.add_marker("pytorch")

@@ -14,7 +14,5 @@ def lacking(what):
 
 
 def pytorch():
-    """Return the module `torch`."""
-    if find_spec("torch") is None:
-        lacking("PyTorch: see docs/install.md")
-    return import_module("torch")
+    """Return the module `torch`. `make test` does without it, and `make test-all` installs it."""
+    return pytest.importorskip("torch", reason="this needs PyTorch: see docs/install.md")

@@ -15,5 +15,6 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-      - run: apt-get update && apt-get install -y chromium coq libcoq-coquelicot libcoq-interval
-      - run: make test TORCH=torch
+      - run: bash .ci/run
+        env:
+          TORCH: torch

@@ -138,7 +138,7 @@ def test_a_refusal_leaves_the_old_file(cli, tmp_path, header, rows, options, mes
     ("x", "y", "options", "message"),
     [
         ([[1, 2], [3, np.nan]], [1, 2], {}, r"row 1 of the samples.* missing"),
-        ([[1, 2], [3]], [1, 2], {}, "array of real numbers"),
+        ([[1, 2], [3]], [1, 2], {}, "one or more rows"),
         (np.ones(20), np.ones(20) * 1j, {}, "array of real numbers"),
         (np.ones((20, 2)), np.ones(19), {}, "do not match"),
         (np.ones((20, 2)), np.ones((20, 2)), {}, "do not match"),
