@@ -1,8 +1,6 @@
 """What a machine may lack. A test that needs it is skipped, or fails where CI is set."""
 
 import os
-from importlib import import_module
-from importlib.util import find_spec
 
 import pytest
 

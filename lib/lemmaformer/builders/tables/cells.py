@@ -108,7 +108,9 @@ def is_number(cell: str) -> bool:
 def looks_like_data(cell: str) -> bool:
     """Whether the cell starts like a number, or marks a missing one. A name rarely does."""
     text = cell.strip().casefold()
-    return bool(re.match(r"[-+−]?[.,]?\d", text)) or (text in _MISSING and text != "")
+    return bool(re.match(r"[-+−]?([.,]?\d|inf(inity)?$)|#[a-z]", text)) or (
+        text in _MISSING and text != ""
+    )
 
 
 def _place(cell: str, line: int, column: str) -> str:

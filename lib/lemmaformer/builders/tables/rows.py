@@ -49,8 +49,10 @@ def rows_of(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[
             if len(span) > 1 and not _is_one_row(span, delimiter, len(row)):
                 raise _open_quote(last + 1)
             last += len(span)
+            # In a table of one column, pandas writes a missing value as "".
+            is_blank = not "".join(row).strip() and span[0].strip() != '""'
             span.clear()
-            if "".join(row).strip():
+            if not is_blank:
                 yield last, row
     except csv.Error:
         if len(span) > 1:
@@ -97,7 +99,7 @@ def find_header(head: Sequence[str], expected: set[str], delimiters: Iterable[st
 
     def rank(header: Header) -> tuple[int, bool, bool, float]:
         rows = [row for line, row in splits[header.delimiter] if line > header.line]
-        width = max(k for k, name in enumerate(header.names, 1) if name)
+        width = max((k for k, name in enumerate(header.names, 1) if name), default=0)
         fits = all(len(row) >= width and not _filled(row[width:]) for row in rows)
         cells = [cell for row in rows for cell in row if cell.strip()]
         numbers = sum(map(is_number, cells)) / (len(cells) or 1)
@@ -161,13 +163,17 @@ def _above_the_numbers(rows: list[NumberedRow]) -> NumberedRow | None:
     """
     for k, (_, row) in enumerate(rows):
         if 2 * sum(map(is_number, row)) >= len(rows[-1][1]) == len(row):
-            while (
-                k > 1
-                and any(map(looks_like_data, rows[k - 1][1]))
-                and _filled(rows[k - 2][1]) >= _filled(rows[k - 1][1]) - 1
-            ):
+            while k > 1 and _is_faulty_row(rows[k - 1], rows[k - 2]):
                 k -= 1
             names = rows[k - 1][1] if k else []
             is_data = all(looks_like_data(cell) for cell in names if cell.strip())
             return None if is_data or _filled(names) < _filled(row) - 1 else rows[k - 1]
     return None
+
+
+def _is_faulty_row(row: NumberedRow, above: NumberedRow) -> bool:
+    """Whether a row of text is the first with data, because the row above it is the header."""
+    if _filled(above[1]) < _filled(row[1]) - 1 or not _filled(above[1]):
+        return False
+    is_names = _filled(above[1]) == _filled(row[1]) and not any(" " in c.strip() for c in above[1])
+    return any(map(looks_like_data, row[1])) or (is_names and above[0] == row[0] - 1)

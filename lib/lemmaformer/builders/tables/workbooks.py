@@ -19,7 +19,8 @@ def sheets_of(content: bytes) -> Iterator[list[str]]:
         for name in workbook.sheet_names:
             text = StringIO()
             rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            csv.writer(text, lineterminator="\n").writerows(map(_text, row) for row in rows)
+            cells = ([] if set(row) == {""} else map(_text, row) for row in rows)
+            csv.writer(text, lineterminator="\n").writerows(cells)
             yield text.getvalue().splitlines(keepends=True)
     except CalamineError as error:
         raise InputError(f"it cannot be read as a workbook ({error}). Save it again.") from None
