@@ -5,6 +5,7 @@ From Lemmaformer Require Import Theorems Rate Lipschitz.
 From Lemmaformer Require Import theorem_1_mean_error theorem_2_uniform_error compact_theorem.
 From Lemmaformer Require Import Oracle Entropy theorem_3_rate.
 From Lemmaformer Require Import Measure Minimax StandardLaw minimax_lower_bound.
+From Lemmaformer Require Import ternary_theorem ternary_rate.
 
 From Lemmaformer Require Import lemma_01_mlp lemma_02_attention theorem_3_density.
 
@@ -28,6 +29,11 @@ Theorem standard_means_agree_holds : standard_means_agree. Proof. exact standard
 
 (** Under that law no estimator at all has a better exponent than Theorem 3's. *)
 Theorem minimax_lower_bound_holds : minimax_lower_bound. Proof. exact minimax_lower_bound_proved. Qed.
+
+(** Weights of -1, 0 and 1 approximate as well as real ones, and reach that rate exactly. *)
+Theorem ternary_approximation_holds : ternary_approximation.
+Proof. exact ternary_approximation_proved. Qed.
+Theorem exact_rate_holds : exact_rate. Proof. exact exact_rate_proved. Qed.
 
 (** The slides' Lemmas 1 and 2 and their Theorem 3, for contexts of finitely many tokens. *)
 Theorem lipschitz_lemma_1_holds : lipschitz_lemma_1. Proof. exact lipschitz_lemma_1_proved. Qed.

@@ -14,6 +14,7 @@ HEADLINES = (
     *("theorem_1", "theorem_2", "one_attention_layer"),
     *("theorem_3", "oracle_inequality", "entropy_bound", "sharper_rate"),
     *("standard_law_exists", "standard_means_agree", "minimax_lower_bound"),
+    *("ternary_approximation", "exact_rate"),
     *("lipschitz_lemma_1", "lipschitz_lemma_2", "lipschitz_density"),
 )
 
