@@ -1,7 +1,9 @@
 """`lemmaformer import`: our own files, also after fine-tuning, and others' ReLU networks."""
 
+import json
 import pickle
 import random
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from importlib import import_module
@@ -49,7 +51,7 @@ def test_an_export_comes_back_with_its_rounded_weights(cli, tmp_path, suffix, dt
     network = replace(network, columns=("a", "b"), domain=((Fraction(-1, 3), 2), (0.5, 1)))
     export_network(network, tmp_path / f"n{suffix}", dtype=dtype)
     run = cli("import", tmp_path / f"n{suffix}", "-o", tmp_path / "n.json")
-    assert run.status == 0 and "1x2 to 2x2" in run.out and "sampled" in run.out
+    assert run.status == 0 and "1x2 to 2x2" in run.out
     again = load(tmp_path / "n.json")
     assert (again.columns, again.domain) == (network.columns, network.domain)
     rounded = {
@@ -128,6 +130,24 @@ def test_our_onnx_graph_is_not_taken_on_trust(tmp_path, operator, cause):
         import_network(tmp_path / "n.onnx")
 
 
+@pytest.mark.parametrize("name", ["attention", "lipschitz"])
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_damaged_metadata_give_the_network_or_a_clear_error(tmp_path, name, suffix):
+    source, file = RELEASED / f"{name}{suffix}", tmp_path / f"n{suffix}"
+    model = onnx.load(RELEASED / f"{name}.onnx")
+    plan, whole = json.loads(model.metadata_props[0].value), import_network(source)
+    plans = [{k: v for k, v in plan.items() if k != key} for key in plan]
+    plans += [{**plan, key: junk} for key in plan for junk in (None, "x", -1, [], [{}], {"a": 1})]
+    for text in [*map(json.dumps, [*plans, [], 3]), "{"]:
+        if suffix == ".onnx":
+            model.metadata_props[0].value = text
+            onnx.save(model, file)
+        else:
+            tensor_files.save_file(tensor_files.load_file(source), file, {"lemmaformer": text})
+        with suppress(InputError):
+            assert import_network(file).layers == whole.layers
+
+
 def test_a_step_size_is_certified_again(tmp_path):
     one, W = Affine(Matrix.identity(1), Matrix((1, 1))), Matrix.from_rows([["1/10"]])
     network = lipschitz.LipschitzTransformer(one, [lipschitz.Mlp(W, one.b, 200)], one)
@@ -201,6 +221,7 @@ def written(path, nodes, shape=(1, 2), opset=13, **saving):
 
 
 TENTH = Fraction(float(np.float32(0.1)))
+FIRST = ("Constant", "", "first", {"value_ints": [0]})
 GEMM = [("Gemm", "x W b", "y")]
 ACAS = [
     ("Sub", "x mean", "centred"),
@@ -220,6 +241,13 @@ ACAS = [
             {},
             [4, 4 + 6 * TENTH],
         ),
+        ([("Cast", "x", "z", {"to": 1}), ("Dropout", "z", "y")], {}, [3, 1]),
+        (
+            [("Mul", "b b", "v"), ("BatchNormalization", "x b b b v", "y", {"epsilon": 0.0})],
+            {},
+            [3, -3],
+        ),
+        ([("Unsqueeze", "x", "y", {"axes": [3, 1]})], {"shape": ("batch", 2), "opset": 11}, [3, 1]),
         (ACAS, {"shape": (1, 1, 1, 2), "opset": 8}, [Fraction(5, 2) + TENTH, 0]),
         ([("MatMul", "W x", "z"), ("Sub", "b z", "y")], {"shape": (2,)}, [-0.5, -5 - 3 * TENTH]),
     ],
@@ -239,13 +267,18 @@ def test_the_operators_mean_what_onnx_says(tmp_path, nodes, options, expected):
         ),
         ([("Softmax", "x", "y")], {}, "Softmax"),
         ([("Relu", "x", "y", {"domain": "mine"})], {}, r"mine\.Relu"),
-        ([("Mul", "x x", "y")], {}, "Mul.*multiply"),
+        ([("Mul", "x x", "y")], {}, "Mul.*multiplies"),
         ([("Div", "b x", "y")], {}, "Div.*depends on the input"),
         ([("Transpose", "x", "t"), ("MatMul", "x t", "y")], {}, "MatMul.*depend on the input"),
         ([("Relu", "x", "y", {"alpha": 0.1})], {}, "alpha"),
         (GEMM, {"shape": (1, 3)}, r"Gemm.*\(1, 3\)"),
         (GEMM, {"shape": (1, "d")}, "not fixed"),
         ([("Gather", "x index", "y")], {}, "index"),
+        ([FIRST, ("Gather", "x first", "y")], {"shape": ("batch", 2)}, "inputs of a batch"),
+        ([FIRST, ("Gather", "x first", "z"), ("Sub", "x z", "y")], {"shape": (4, 2)}, "a batch"),
+        ([("Transpose", "x", "y"), ("MatMul", "y W", "y")], {"shape": (2, 2)}, "a batch"),
+        ([("Cast", "x", "y", {"to": onnx.TensorProto.INT64})], {}, "INT64"),
+        ([("BatchNormalization", "x b b b b", "y", {"training_mode": 1})], {}, "not fixed"),
     ],
 )
 def test_another_operator_is_refused_by_name(tmp_path, nodes, options, cause):

@@ -15,9 +15,9 @@ def command(
     """Read an ONNX or safetensors model into a weight file.
 
     It takes this program's exports, also after fine-tuning, and ONNX ReLU networks. Each float
-    becomes the exact fraction that it is, and the result is compared with the model.
+    becomes the exact fraction that it is. The result claims no error bound: ask `certify`.
     """
-    from lemmaformer import Transformer, import_network, measure, save
+    from lemmaformer import OrdinaryTransformer, Transformer, import_network, measure, save
     from lemmaformer.exchange.files import optional
     from lemmaformer.files import require_apart
 
@@ -28,14 +28,11 @@ def command(
     if isinstance(network, Transformer):
         n = network.tokens
         what = f"a standard Transformer from {network.inputs}x{n} to {network.outputs}x{n}"
+    elif isinstance(network, OrdinaryTransformer):
+        what = f"an ordinary Transformer on {network.inputs}x{network.tokens} inputs"
     else:
         what = f"a Lipschitz Transformer on tokens of dimension {network.dimension}"
-    facts = network.meta["imported"]
     print(f"Wrote {output}: {what}, with {measure(network).nonzero_parameters:,} nonzero weights.")
-    print(
-        f"At {facts['points']} sampled inputs it differs from the model, run in {facts['dtype']}, "
-        f"by up to {facts['difference']:.2g}. It claims no error bound."
-    )
     if "dropped_domain" in network.meta:
         print("Some eta is not certified on the domain, so `eval` checks each context instead.")
     if lowered := network.meta.get("lowered_tau"):

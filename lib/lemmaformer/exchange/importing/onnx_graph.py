@@ -1,42 +1,34 @@
-"""An ONNX model as a network: our own by its tensors, another's by following its graph.
-
-The graph is run on one input whose entries are expressions, with NumPy's own broadcasting and
-reshaping. A constant stays an array of numbers until it meets an expression.
-"""
+"""An ONNX model as a network: our own by its tensors, another's by running its graph on labels."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
-from onnx.reference import ReferenceEvaluator
 
 from lemmaformer.errors import InputError, at
 from lemmaformer.exchange import onnx_file
-from lemmaformer.exchange.importing.own import Source, own_source
-from lemmaformer.exchange.importing.rewriting import (
-    Array,
-    Rewriter,
-    exact,
-    rectified,
-    require_few,
-    times,
-)
+from lemmaformer.exchange.importing.flow import require_few
+from lemmaformer.exchange.importing.labels import MIXES_BATCH, Array, Reader, varies
+from lemmaformer.exchange.importing.lowering import network_of
+from lemmaformer.exchange.importing.onnx_terms import evaluated, require_same_arithmetic
+from lemmaformer.exchange.importing.own import own_network
 from lemmaformer.exchange.tensors import METADATA_KEY
-from lemmaformer.network import Linear
+from lemmaformer.network import Activation
 
-_TYPES = {onnx.TensorProto.FLOAT: "float32", onnx.TensorProto.DOUBLE: "float64"}
+_FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
+_BATCHES = (3, 1)
 
 
-def source(path: Path) -> Source:
+def network(path: Path) -> Any:
     """Read a model, with any external data that lie beside it."""
     model = onnx_file.load(path)
     own = any(entry.key == METADATA_KEY for entry in model.metadata_props)
-    known = onnx_file.OPERATORS if own else _OPERATORS
+    known = onnx_file.OPERATORS if own else {*_COMPUTING, *_MOVING}
     strange = [
         n for n in model.graph.node if n.op_type not in known or n.domain not in ("", "ai.onnx")
     ]
@@ -48,96 +40,97 @@ def source(path: Path) -> Source:
         )
     if own:
         tensors = onnx_file.read(path, model)
-        with _running():
-            run = onnx_file.runner(model.SerializeToString())
-        return own_source(tensors, _running()(run))
+        result = own_network(tensors)
+        require_same_arithmetic(model, tensors)
+        return result
     require_few(sum(math.prod(tensor.dims) for tensor in model.graph.initializer))
-    return _relu_network(model, onnx_file.arrays_of(model, path))
+    return _relu_network(model.graph, onnx_file.arrays_of(model, path))
 
 
-@contextmanager
-def _running() -> Iterator[None]:
-    """The errors of a runtime share no class but `Exception`."""
-    try:
-        yield
-    except Exception as error:
-        raise InputError(f"it cannot be run, to be compared ({error!s:.300}).") from None
+@dataclass(frozen=True)
+class _Varying:
+    """A tensor that depends on the input. The others are arrays, of whole numbers too."""
+
+    labels: Array
 
 
-def _relu_network(model: Any, values: dict[str, Array]) -> Source:
-    graph = model.graph
-    inputs = [entry for entry in graph.input if entry.name not in values]
+def _relu_network(graph: Any, constants: dict[str, Array]) -> Any:
+    inputs = [entry for entry in graph.input if entry.name not in constants]
     if len(inputs) != 1 or len(graph.output) != 1:
         names = [[entry.name for entry in side] for side in (inputs, graph.output)]
         raise InputError("it must have one input and one output, not {} and {}.".format(*names))
     name, kind = inputs[0].name, inputs[0].type.tensor_type
-    if kind.elem_type not in _TYPES:
+    if kind.elem_type not in _FLOATS:
         found = onnx.TensorProto.DataType.Name(kind.elem_type)
         raise InputError(f"its input has the type {found}. Export it in float32 or float64.")
     sides = [axis.dim_value for axis in kind.shape.dim]
-    batch, shape = (max(sides[0], 1), [1, *sides[1:]]) if len(sides) > 1 else (1, sides)
+    batch, shape = (sides[0], sides[1:]) if len(sides) > 1 else (1, sides)
     if min(shape, default=0) < 1:
         raise InputError(f"the shape of its input {name!r} is not fixed, apart from the batch.")
-    require_few(math.prod(shape) * batch)
-    rewriter = Rewriter(math.prod(shape), 1)
-    values[name] = rewriter.inputs.reshape(shape)
-    for node in graph.node:
-        with at(f"the {node.op_type} node {node.name or node.output[0]!r:.80}"):
-            values[node.output[0]] = _follow(node, values, batch)
-    if graph.output[0].name not in values:
-        raise InputError(f"no node computes its output {graph.output[0].name!r:.80}.")
-    network = rewriter.finish(_exact(values[graph.output[0].name]).ravel())
 
-    @_running()
-    def run(X: Array) -> Array:
-        # A fixed batch is filled with other inputs, so that any mixing of them shows.
-        evaluator, whole = ReferenceEvaluator(model), [batch * shape[0], *shape[1:]]
-        batches = (np.resize(np.roll(X, -k, 0), whole) for k in range(len(X)))
-        outputs = (evaluator.run(None, {name: inputs})[0] for inputs in batches)
-        return np.array([Y.reshape(batch, network.outputs, 1)[0] for Y in outputs])
+    def read(batch: int) -> Any:
+        require_few(math.prod(shape) * batch)
+        reader = Reader(batch, 1)
+        x = reader.start(math.prod(shape)).reshape([batch] * (len(sides) > 1) + shape)
+        values: dict[str, Any] = {**constants, name: _Varying(x)}
+        for node in graph.node:
+            with at(f"the {node.op_type} node {node.name or [*node.output, ''][0]!r:.80}"):
+                if len([*filter(None, node.output)]) > 1 and node.op_type != "Dropout":
+                    raise InputError("it has several outputs, as in training mode.")
+                values[[*node.output, ""][0]] = _follow(reader, node, values)
+        if not isinstance(y := values.get(graph.output[0].name), _Varying):
+            raise InputError(
+                f"its output {graph.output[0].name!r:.80} does not come from the input."
+            )
+        return network_of(reader.finish(y.labels), 1)
 
-    return Source(network, run, _TYPES[kind.elem_type])
+    first, *others = map(read, [batch] if batch > 0 else _BATCHES)
+    if any(other != first for other in others):
+        raise InputError(MIXES_BATCH)
+    return first
 
 
-def _follow(node: Any, values: dict[str, Array], batch: int) -> Array:
+def _follow(reader: Reader, node: Any, values: dict[str, Any]) -> Any:
     attributes = {entry.name: helper.get_attribute_value(entry) for entry in node.attribute}
+    reader.origin = f"the {node.op_type} node"
     try:
         inputs: list[Any] = [values[name] if name else None for name in node.input]
-        if node.op_type == "Reshape" and _varies(inputs[0]) and inputs[1][0] == batch:
-            inputs[1] = np.array([1, *inputs[1][1:]])
-        return np.asarray(_OPERATORS[node.op_type](*inputs, **attributes))
+        varying = [isinstance(x, _Varying) for x in inputs]
+        if node.op_type in _MOVING and (node.op_type != "Concat" or not any(varying)):
+            if any(varying[1:]):
+                raise InputError("a shape or an index depends on the input.")
+            arrays = [getattr(x, "labels", x) for x in inputs]
+            y = np.asarray(_MOVING[node.op_type](*arrays, **attributes))
+            return _Varying(y) if any(varying) and node.op_type != "Shape" else y
+        if not any(varying):
+            return evaluated(node, inputs)
+        arrays = [x if x is None else _operand(x) for x in inputs]
+        return _Varying(_COMPUTING[node.op_type](reader, *arrays, **attributes))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
         given = f"the attributes {sorted(attributes)} and " * bool(attributes)
-        shapes = [values[name].shape for name in node.input if name in values]
+        shapes = [getattr(values[k], "labels", values[k]).shape for k in node.input if k in values]
         raise InputError(f"it cannot be read, with {given}the shapes {shapes} ({error}).") from None
 
 
-def _varies(x: Any) -> bool:
-    """Say whether an array depends on the input."""
-    return bool(x.dtype == object and any(isinstance(entry, Linear) for entry in x.flat))
+def _operand(x: Any) -> Array:
+    return x.labels if isinstance(x, _Varying) else x.astype(np.float64)
 
 
-def _exact(x: Array) -> Array:
-    return x if x.dtype == object else exact(x)
+def _matmul(r: Reader, A: Array, B: Array) -> Array:
+    if not varies(A) and not varies(B):
+        return A @ B
+    Y = r.matmul(A[None] if A.ndim == 1 else A, B[:, None] if B.ndim == 1 else B)
+    return Y.squeeze((-2,) * (A.ndim == 1) + (-1,) * (B.ndim == 1))
 
 
-def _matmul(A: Array, B: Array) -> Array:
-    if _varies(A) == _varies(B):
-        if _varies(A):
-            raise InputError("it multiplies two values that depend on the input.")
-        return _exact(A) @ _exact(B)
-    if _varies(B):
-        return _matmul(B, A.T) if B.ndim == 1 else _matmul(B.mT, A.T).mT
-    W = _exact(B).T
-    if W.ndim > 2:
-        raise ValueError("a weight has more than two axes")
-    rows = [times(np.atleast_2d(W), x) for x in A.reshape(-1, A.shape[-1])]
-    return np.array(rows).reshape(A.shape[:-1] + B.shape[1:])
+def _times(r: Reader, x: Array, factor: float) -> Array:
+    return r.times(x, np.array(factor, float)) if varies(x) else x * factor
 
 
 def _gemm(
+    r: Reader,
     A: Array,
     B: Array,
     C: Any = None,
@@ -147,25 +140,52 @@ def _gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Array:
-    Y = _matmul(A.T if transA else A, B.T if transB else B)
-    Y = Y if alpha == 1 else Y * exact(alpha)
-    return Y if C is None else Y + _exact(C) * exact(beta)
+    Y = _times(r, _matmul(r, A.T if transA else A, B.T if transB else B), alpha)
+    return Y if C is None else r.plus(Y, _times(r, C, beta))
 
 
-def _divide(a: Array, b: Array) -> Array:
-    if _varies(b) or not b.all():
-        raise InputError("it divides by zero, or by a value that depends on the input.")
-    return _exact(a) / _exact(b)
+def _product(r: Reader, a: Array, b: Array) -> Array:
+    if varies(a) and varies(b):
+        raise InputError("it multiplies two values that depend on the input.")
+    return r.times(a, b)
+
+
+def _divide(r: Reader, a: Array, b: Array) -> Array:
+    if varies(b):
+        raise InputError("it divides by a value that depends on the input.")
+    return r.over(a, b)
+
+
+def _cast(r: Reader, x: Array, *, to: int, saturate: int = 1) -> Array:
+    if to not in _FLOATS:
+        raise InputError(f"it rounds values to {onnx.TensorProto.DataType.Name(to)}.")
+    return x
+
+
+def _dropout(
+    r: Reader, x: Array, ratio: Any = None, training_mode: Any = None, *, seed: int = 0
+) -> Array:
+    if training_mode is not None and training_mode.any():
+        raise InputError("it is in training mode. Export the model in evaluation mode.")
+    return x
+
+
+def _batch_norm(
+    r: Reader,
+    x: Array,
+    *columns: Array,
+    epsilon: float = float(np.float32(1e-5)),
+    momentum: float = 0,
+    spatial: int = 1,
+    training_mode: int = 0,
+) -> Array:
+    if training_mode or not spatial or any(map(varies, columns)):
+        raise InputError("its statistics are not fixed. Export the model in evaluation mode.")
+    return r.batch_normalized(x, epsilon, *columns)
 
 
 def _reshape(x: Array, shape: Array, *, allowzero: int = 0) -> Array:
     return x.reshape([n if n or allowzero else x.shape[i] for i, n in enumerate(map(int, shape))])
-
-
-def _concatenate(*parts: Array, axis: int) -> Array:
-    if any(part.dtype == object for part in parts):
-        parts = tuple(map(_exact, parts))
-    return np.concatenate(parts, axis)
 
 
 def _constant(**attributes: Any) -> Any:
@@ -174,18 +194,24 @@ def _constant(**attributes: Any) -> Any:
 
 
 def _axes(axes: Any) -> Any:
-    return None if axes is None else tuple(map(int, axes))
+    return None if axes is None else tuple(map(int, np.ravel(axes)))
 
 
-_OPERATORS: dict[str, Callable[..., Any]] = {
+_COMPUTING: dict[str, Callable[..., Array]] = {
     "Gemm": _gemm,
     "MatMul": _matmul,
-    "Add": lambda a, b: _exact(a) + _exact(b),
-    "Sub": lambda a, b: _exact(a) - _exact(b),
-    "Mul": lambda a, b: _exact(a) * _exact(b),
+    "Add": lambda r, a, b: r.plus(a, b),
+    "Sub": lambda r, a, b: r.plus(a, _times(r, b, -1)),
+    "Mul": _product,
     "Div": _divide,
-    "Neg": lambda x: -x,
-    "Relu": lambda x: rectified(x) if _varies(x) else np.maximum(x, 0),
+    "Neg": lambda r, x: _times(r, x, -1),
+    "Relu": lambda r, x: r.each(Activation("relu"), x),
+    "Concat": lambda r, *parts, axis: r.joined(list(parts), axis),
+    "Cast": _cast,
+    "Dropout": _dropout,
+    "BatchNormalization": _batch_norm,
+}
+_MOVING: dict[str, Callable[..., Any]] = {
     "Identity": lambda x: x,
     "Flatten": lambda x, *, axis=1: x.reshape(math.prod(x.shape[:axis]), -1),
     "Reshape": _reshape,
@@ -196,5 +222,5 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "Constant": _constant,
     "Shape": lambda x, *, start=0, end=None: np.array(x.shape[start:end]),
     "Gather": lambda x, indices, *, axis=0: x.take(indices, axis),
-    "Concat": _concatenate,
+    "Concat": lambda *parts, axis: np.concatenate(parts, axis),
 }

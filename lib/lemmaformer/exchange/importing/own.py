@@ -1,6 +1,6 @@
 """Our own exports and modules, whose tensors are the architecture's weights already."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lemmaformer.errors import InputError, at
-from lemmaformer.exchange.importing.rewriting import exact, require_few
-from lemmaformer.exchange.rounding import Runner
+from lemmaformer.exchange.importing.flow import exact, require_few
 from lemmaformer.exchange.tensors import Tensors
 from lemmaformer.network import (
     Affine,
@@ -29,21 +28,17 @@ _LAST_DIGITS = 8
 """Rounding W and τ can lift τ‖W‖² by this many units of the last place."""
 
 
-@dataclass(frozen=True)
-class Source:
-    """An imported network, and how to `run` what it came from, in `dtype`.
-
-    The two are compared on the network's domain, or else with each entry within `bounds`.
-    """
-
-    network: Any
-    run: Runner
-    dtype: str
-    bounds: tuple[int, int] = (-2, 2)
-
-
-def own_source(tensors: Tensors, run: Runner, tokens: int | None = None) -> Source:
+def own_network(tensors: Tensors, tokens: int | None = None) -> Any:
     """Make the exact network of some tensors. A bare layer is given `tokens` tokens."""
+    try:
+        return _network(tensors, tokens)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise InputError(f"its metadata are damaged ({error!r:.100}). Export it again.") from None
+
+
+def _network(tensors: Tensors, tokens: int | None) -> Any:
     require_few(sum(int((weight != 0).sum()) for weight in tensors.weights.values()))
     matrices = {}
     for name, weight in tensors.weights.items():
@@ -52,7 +47,7 @@ def own_source(tensors: Tensors, run: Runner, tokens: int | None = None) -> Sour
     layers = [_layer(layer) for layer in tensors.layers(matrices.__getitem__)]
     stated, dtype = tensors.stated(), tensors.plan["dtype"]
     if tensors.lipschitz:
-        return Source(_lipschitz(layers, stated["domain"], dtype), run, dtype, (0, 1))
+        return _lipschitz(layers, stated["domain"], dtype)
     if tensors.plan["tokens"]:
         network = Transformer(layers[0], layers[1:], **stated)
         if tokens not in (None, network.tokens):
@@ -61,7 +56,7 @@ def own_source(tensors: Tensors, run: Runner, tokens: int | None = None) -> Sour
         raise InputError("a bare attention layer needs `from_torch(module, tokens=…)`.")
     else:
         network = compose(Embedding.identity(layers[0].inputs, tokens or 1), *layers)
-    return Source(network, run, dtype, (0, 1))
+    return network
 
 
 def _matrix(weight: Any) -> Matrix:

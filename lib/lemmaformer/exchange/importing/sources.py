@@ -1,7 +1,5 @@
-"""Importing a file or a module, and comparing the result with its source."""
+"""Importing a file or a module."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,23 +7,15 @@ from typing import Any
 import numpy as np
 
 from lemmaformer.errors import InputError, at
-from lemmaformer.evaluate.digits import to_digits
 from lemmaformer.exchange.files import FORMATS, optional
-from lemmaformer.exchange.importing.own import Source, own_source
-from lemmaformer.exchange.rounding import distance, exact_runner, outputs_of, samples
-from lemmaformer.exchange.tensors import round_network
-
-_POINTS, _DIGITS = 24, 20
-_SLACK = 200
-"""How many times more than our own rounding the source's may be. It sums in another order."""
+from lemmaformer.exchange.importing.own import own_network
 
 
 def import_network(path: str | PathLike[str]) -> Any:
     """Read an `.onnx` or `.safetensors` file as a network with exact weights.
 
     It takes what `export_network` wrote, also after fine-tuning, and ONNX ReLU networks, as
-    networks of one token. Anything else is refused by name. The result is compared with the file
-    at sampled inputs, and `meta["imported"]` holds the largest difference.
+    networks of one token. Anything else is refused by name.
     """
     with at(f"cannot import {path}"):
         extra = FORMATS.get(Path(path).suffix.lower())
@@ -37,44 +27,26 @@ def import_network(path: str | PathLike[str]) -> Any:
         if not Path(path).is_file():
             raise InputError("there is no such file.")
         if extra == "onnx":
-            return _compared(optional("importing.onnx_graph", extra).source(Path(path)))
-        tensors = optional("safetensors_file", extra).read(Path(path))
-        return _compared(own_source(tensors, tensors.run))
+            return optional("importing.onnx_graph", extra).network(Path(path))
+        return own_network(optional("safetensors_file", extra).read(Path(path)))
 
 
-def from_torch(module: Any, tokens: int | None = None) -> Any:
+def from_torch(
+    module: Any, tokens: int | None = None, *, features: int | None = None, axes: str | None = None
+) -> Any:
     """Return a PyTorch module, as it runs in evaluation mode, as a network with exact weights.
 
-    It takes a module of `to_torch`, or one made of `Linear`, `ReLU`, `Sequential`, self-attention
-    by `MultiheadAttention`, encoder layers without norms, sums and means over tokens. Anything else
-    is refused by name. Such a module maps (batch, tokens, d), or (tokens, batch, d) if its
-    attention is not `batch_first`; the network takes one input of the batch as a d × `tokens`
-    matrix. Without attention, `tokens` is 1 unless given. The result is compared with the module
-    as in `import_network`.
+    The result is a `Transformer` if equation (1) can hold the module. With norms, GELU, a causal
+    mask or a readout of one token, it is an `OrdinaryTransformer`. Anything else is refused by
+    name. The network takes one input of the batch as a `features` × `tokens` matrix.
+
+    The module maps (batch, tokens, features), or (tokens, batch, features) if its attention is not
+    `batch_first`, or with one token (batch, features). `axes` says which, by the first letters:
+    `"btf"`, `"tbf"`, `"bf"`, or else `"bft"`. `features` is needed only if no weight shows it.
     """
-    if tokens is not None and (not isinstance(tokens, int | np.integer) or tokens < 1):
-        raise InputError(f"`tokens` must be a whole number from 1, not {tokens!r:.40}.")
-    source: Callable[..., Source] = optional("importing.torch_graph", "torch").source
+    for name, count in ("tokens", tokens), ("features", features):
+        if count is not None and (not isinstance(count, int | np.integer) or count < 1):
+            raise InputError(f"`{name}` must be a whole number from 1, not {count!r:.40}.")
+    read = optional("importing.torch_graph", "torch").network
     with at(f"cannot import this {type(module).__name__}"):
-        return _compared(source(module, tokens and int(tokens)))
-
-
-def _compared(source: Source) -> Any:
-    """Return the network, if it is as near to its source as rounding explains."""
-    network, dtype = source.network, source.dtype
-    points = samples(network, _POINTS, default=source.bounds)
-    truth = list(to_digits(exact_runner(network), points, _DIGITS))
-    theirs, ours = (
-        float(max(map(distance, outputs_of(run, points, dtype), truth)))
-        for run in (source.run, round_network(network, dtype).run)
-    )
-    size = max(float(abs(y)) for rows in truth for row in rows for y in row)
-    if not np.isfinite(ours):
-        raise InputError(f"it overflows in {dtype}, so it cannot be compared with its import.")
-    if theirs > _SLACK * (ours + float(np.finfo(dtype).eps) * size) + 10.0**-_DIGITS:
-        raise InputError(
-            f"its outputs differ from those of its weights by {theirs:.2g}, which rounding does "
-            "not explain. It computes something that its layers do not show."
-        )
-    facts = {"dtype": dtype, "points": len(points), "difference": theirs}
-    return replace(network, meta={**network.meta, "imported": facts})
+        return read(module, tokens and int(tokens), features and int(features), axes)

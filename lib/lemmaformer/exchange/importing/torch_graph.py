@@ -1,288 +1,137 @@
-"""A PyTorch module as a network: our own by its tensors, another's by following its graph."""
+"""A PyTorch module as a network: our own by its tensors, another's by recording what it runs."""
 
 import copy
-import inspect
-import math
-import operator
-from dataclasses import dataclass
-from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
-from torch import fx, nn
+from torch import nn
 
-from lemmaformer.errors import InputError, at
-from lemmaformer.exchange.importing.own import Source, own_source
-from lemmaformer.exchange.importing.rewriting import (
-    Array,
-    Heads,
-    Rewriter,
-    exact,
-    rectified,
-    require_few,
-    times,
-)
-from lemmaformer.exchange.importing.torch_trace import Whole, is_a, refuse_masks, traced
+from lemmaformer.errors import InputError
+from lemmaformer.exchange.importing.flow import require_few
+from lemmaformer.exchange.importing.labels import MIXES_BATCH, Reader
+from lemmaformer.exchange.importing.lowering import network_of
+from lemmaformer.exchange.importing.own import own_network
+from lemmaformer.exchange.importing.torch_trace import Recording
 from lemmaformer.exchange.state import from_state
-from lemmaformer.exchange.torch_module import LipschitzModule, NetworkModule
+from lemmaformer.exchange.torch_module import NetworkModule
 
-_ARITHMETIC = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
-_RESHAPING = {"flatten", "view", "reshape", "squeeze", "contiguous"}
-_ATTENTION = nn.MultiheadAttention
+BATCHES = (3, 1)
+"""The network is what a module computes on a batch of one. Several must each get just that."""
+AXES = ("btf", "tbf", "bft", "bf")
+
+_ASK_TOKENS = "its tokens interact, so say how many there are, as in `tokens=2`."
 
 
-def source(module: Any, tokens: int | None) -> Source:
-    """Read a copy of a module, in float64 and in evaluation mode."""
+def network(module: Any, tokens: int | None, features: int | None, axes: str | None) -> Any:
+    """Read a copy of a module, in evaluation mode."""
     if not isinstance(module, nn.Module):
         raise InputError("it is not a `torch.nn.Module`. For a file, use `import_network`.")
-    for name, part in module.named_modules():
-        if part._forward_hooks or part._forward_pre_hooks:
-            raise InputError(f"{name or 'it'} has a forward hook. Remove that first.")
+    if axes not in (None, *AXES) or (axes == "bf" and tokens not in (None, 1)):
+        raise InputError(f'`axes` must be one of {", ".join(AXES)}, and "bf" is for one token.')
+    if any(isinstance(part, torch.jit.ScriptModule) for part in module.modules()):
+        raise InputError("it is scripted or traced. Give the module that it was made from.")
+    for name, weight in chain(module.named_parameters(), module.named_buffers()):
+        if nn.parameter.is_lazy(weight) or weight.is_meta:
+            raise InputError(
+                f"{name} has no values: it is a meta tensor, or lazy. Load them first."
+            )
+        if weight.is_complex() or weight.layout != torch.strided:
+            raise InputError(f"{name} is complex or sparse. Give dense, real weights.")
     require_few(sum(int(weight.count_nonzero()) for weight in module.parameters()))
-    fine = copy.deepcopy(module).to("cpu", torch.float64).eval().requires_grad_(False)
-    return _own(fine, tokens) if isinstance(fine, NetworkModule) else _foreign(fine, tokens)
+    try:
+        module = copy.deepcopy(module).to("cpu").eval().requires_grad_(False)
+    except Exception as error:  # The user's own objects may raise anything.
+        raise InputError(f"it cannot be copied ({error!s:.200}).") from error
+    if isinstance(module, NetworkModule):
+        return _own(module, tokens)
+    return _foreign(module, tokens, [features] if features else _widths(module), axes)
 
 
-def _own(module: Any, tokens: int | None) -> Source:
-    def run(X: Array) -> Any:
-        if isinstance(module, LipschitzModule):
-            return module(X[..., :-1].mT, X[..., -1]).numpy()[..., None]
-        return module(X).numpy()
-
-    arrays = {name: tensor.numpy() for name, tensor in module.state_dict().items()}
-    return own_source(from_state(arrays, module.plan), run, tokens)
-
-
-def _foreign(module: Any, tokens: int | None) -> Source:
-    whole = Whole(module)
-    graph = traced(whole)
-    orders = {part.batch_first for part in whole.modules() if isinstance(part, _ATTENTION)}
-    if tokens is None and (orders or any(_name(node) == "mean" for node in graph.nodes)):
-        raise InputError("its tokens interact, so say how many there are, as in `tokens=2`.")
-    axes = "tbf" if orders == {False} else "btf"
-    rewriter = Rewriter(_dimension(whole, graph), tokens or 1)
-    result = _Follower(whole, graph, rewriter).run(_Value(rewriter.inputs, axes))
-    if not isinstance(result, _Value):
-        raise InputError("its `forward` must return one tensor, which depends on the input.")
-
-    def run(X: Array) -> Any:
-        # PyTorch's fused encoder layer would look for the norms that were removed.
-        fused = torch.backends.mha.get_fastpath_enabled()
-        torch.backends.mha.set_fastpath_enabled(False)
-        try:
-            Y = whole(torch.tensor(np.einsum(f"bft->{axes}", X))).numpy()
-        except Exception as error:  # The user's own `forward` may raise anything.
-            raise InputError(f"it does not run on {X.shape[2]} tokens ({error}).") from error
-        finally:
-            torch.backends.mha.set_fastpath_enabled(fused)
-        return np.broadcast_to(_as_bft(Y, result.axes), (len(X), len(result.features), X.shape[2]))
-
-    return Source(rewriter.finish(result.features), run, "float64")
+def _own(module: Any, tokens: int | None) -> Any:
+    """Its tensors say what it computes only if nothing was added to its code."""
+    for name, part in module.named_modules():
+        ours = type(part) is nn.Module or type(part).__module__ == NetworkModule.__module__
+        replaced = any(callable(value) for value in vars(part).values())
+        if not ours or replaced or part._forward_hooks or part._forward_pre_hooks:
+            raise InputError(
+                f"{name or 'it'} has a forward hook, or code that `to_torch` did not give it. "
+                "Remove that first."
+            )
+    arrays = {name: tensor.numpy() for name, tensor in module.double().state_dict().items()}
+    return own_network(from_state(arrays, module.plan), tokens)
 
 
-def _dimension(whole: Whole, graph: Any) -> int:
-    """Return the length of an input token, from the first layer that fixes it."""
-    for node in graph.nodes:
-        layer = whole.get_submodule(node.target) if node.op == "call_module" else None
-        if isinstance(layer, nn.Linear | _ATTENTION):
-            return int(getattr(layer, "in_features", None) or layer.embed_dim)
-        if _name(node) == "linear" and node.args[1].op == "get_attr":
-            return int(operator.attrgetter(node.args[1].target)(whole).shape[1])
-    kinds = sorted({type(part).__name__ for part in whole.model.modules()})
-    raise InputError(f"it has no Linear or attention layer to fix its inputs, only {kinds}.")
+def _widths(module: Any) -> list[int]:
+    """Return the lengths that an input token may have: those of the axes of the weights."""
+    linears = [part.in_features for part in module.modules() if isinstance(part, nn.Linear)]
+    sides = [side for weight in module.parameters() for side in weight.shape[::-1][:2]]
+    if not linears + sides:
+        raise InputError("it has no weights to tell the length of a token by. Give `features=`.")
+    return [side for side in dict.fromkeys(linears + sides) if side]
 
 
-def _name(node: Any) -> str:
-    """Return what a call is named, alike for an operator, a function and a method."""
-    if node.op not in ("call_function", "call_method"):
-        return ""
-    name = str(getattr(node.target, "__name__", node.target))
-    return {"truediv": "div", "relu_": "relu"}.get(name, name)
-
-
-def _as_bft(array: Array, axes: str) -> Array:
-    """Give an array the axes (batch, feature, token), as broadcasting reads it against `axes`."""
-    missing = "".join(axis for axis in "bft" if axis not in axes)
-    return np.einsum(f"{missing}{axes}->bft", array.reshape((1,) * (3 - array.ndim) + array.shape))
-
-
-@dataclass
-class _Value:
-    """A tensor that depends on the input. Its `axes` are of b(atch), t(oken) and f(eature)."""
-
-    features: Array
-    axes: str
-
-
-class _Follower(fx.Interpreter):
-    """Runs a graph on expressions. A node that the input does not reach runs as it always does."""
-
-    def __init__(self, whole: Whole, graph: Any, rewriter: Rewriter) -> None:
-        super().__init__(whole, graph=graph)
-        self.rewriter, self.extra_traceback = rewriter, False
-        self.pending = set(graph.nodes)
-
-    def run_node(self, node: Any) -> Any:
-        self.pending.remove(node)
-        args, kwargs = self.fetch_args_kwargs_from_env(node)
-        if not node.op.startswith("call") or not _values((args, kwargs)):
-            return super().run_node(node)
-        if node.op == "call_module":
-            layer = self.fetch_attr(node.target)
-            place = f"{node.target.partition('.')[2]} ({type(layer).__name__})".strip()
-        else:
-            inside = [*node.meta.get("nn_module_stack", [""])][-1].partition(".")[2]
-            layer, place = None, f"{_name(node)} in {inside or '`forward`'}"
-        with at(place):
+def _foreign(module: Any, tokens: int | None, widths: list[int], axes: str | None) -> Any:
+    orders = {p.batch_first for p in module.modules() if isinstance(p, nn.MultiheadAttention)}
+    if tokens is None and orders:
+        raise InputError(_ASK_TOKENS)
+    layouts = ["tbf"] * (orders == {False}) + ["btf"] + ["bf"] * (tokens in (None, 1))
+    failures: list[tuple[int, InputError]] = []
+    for width in widths:
+        found = []
+        for layout in [axes] if axes else layouts:
+            attempt = _Attempt(module, tokens, width, layout)
             try:
-                if layer is None:
-                    return self.function(node, _name(node), args, kwargs)
-                return self.layer(node, layer, args, kwargs)
-            except InputError:
-                raise
-            except (TypeError, ValueError, IndexError, RuntimeError) as error:
-                raise InputError(f"its arguments cannot be read ({error}).") from None
-
-    def layer(self, node: Any, layer: Any, args: Any, kwargs: Any) -> Any:
-        x = _values((args, kwargs))[0]
-        if is_a(layer, nn.Linear):
-            return _linear(x, layer.weight, layer.bias)
-        if is_a(layer, nn.ReLU):
-            return _Value(rectified(x.features), x.axes)
-        if is_a(layer, nn.Flatten):
-            return self.reshaped(x, layer(self.blank(x)))
-        if is_a(layer, _ATTENTION):
-            given = inspect.signature(layer.forward).bind(*args, **kwargs).arguments
-            return self.attention(node, layer, given), "the attention weights"
-        remedy = " Replace it by `nn.Identity()`, and train without it." * ("Norm" in repr(layer))
-        raise InputError(f"equation (1) has no such layer.{remedy}")
-
-    def function(self, node: Any, name: str, args: Any, kwargs: Any) -> Any:
-        x, *rest = args or [kwargs.get("input")]
-        if name == "getitem" and isinstance(x, tuple):
-            if node.users and not isinstance(x[rest[0]], _Value):
-                raise InputError(f"{x[rest[0]]} are used, and equation (1) does not give them.")
-            return x[rest[0]]
-        if name in ("add", "sub", "mul", "div"):
-            return self.arithmetic(name, *args, **kwargs)
-        if name == "linear":
-            return _linear(*args, **kwargs)
-        if name in ("relu", "neg"):
-            return _Value(rectified(x.features) if name == "relu" else -x.features, x.axes)
-        if name == "dropout" and kwargs.get("training") is False:
-            return _Value(x.features, x.axes)
-        if name == "mean":
-            return self.mean(*args, **kwargs)
-        if name in _RESHAPING:
-            return self.reshaped(x, getattr(self.blank(x), name)(*rest, **kwargs))
-        if name in ("size", "dim"):
-            return getattr(self.blank(x), name)(*rest, **kwargs)
-        if name == "getattr" and rest[0] in ("shape", "ndim", "dtype", "device"):
-            return getattr(self.blank(x), rest[0])
-        raise InputError("equation (1) has no such operation.")
-
-    def blank(self, x: _Value) -> Any:
-        """Return a tensor of the value's shape, for a batch of one."""
-        sizes = {"b": 1, "t": self.rewriter.tokens, "f": len(x.features)}
-        return torch.zeros([sizes[axis] for axis in x.axes], dtype=torch.float64)
-
-    def reshaped(self, x: _Value, result: Any) -> _Value:
-        for axes in (x.axes, "bf", x.axes.removesuffix("f")):
-            if self.blank(_Value(x.features, axes)).shape == result.shape:
-                return _Value(x.features, axes)
-        raise InputError(f"the shape {tuple(result.shape)} mixes tokens with features.")
-
-    def arithmetic(self, name: str, left: Any, right: Any) -> _Value:
-        axes = {x.axes for x in (left, right) if isinstance(x, _Value)}
-        if len(axes) > 1:
-            raise InputError("it combines tensors whose axes differ.")
-
-        def features(x: Any) -> Array:
-            if isinstance(x, _Value):
-                return x.features
-            constant = exact(x)
-            if constant.ndim > len(*axes) or len(_as_bft(constant, *axes)) > 1:
-                raise InputError(f"a constant of the shape {constant.shape} depends on the batch.")
-            (rows,) = _as_bft(constant, *axes)
-            if rows.shape[1] not in (1, self.rewriter.tokens):
-                raise InputError(f"it is for {rows.shape[1]} tokens, not {self.rewriter.tokens}.")
-            if (rows == rows[:, :1]).all():
-                return rows[:, 0]
-            return np.array([self.rewriter.constant(list(row)) for row in rows], object)
-
-        a, b = features(left), features(right)
-        if name in ("mul", "div"):
-            factors = (a, b) if name == "mul" else (b,)
-            if not any(isinstance(x[0], Fraction) and (name == "mul" or x.all()) for x in factors):
-                raise InputError("only a constant, the same for all tokens, can scale a value.")
-        return _Value(a / b if name == "div" else _ARITHMETIC[name](a, b), *axes)
-
-    def mean(self, x: _Value, dim: int | None = None, keepdim: bool = False) -> _Value:
-        if not isinstance(dim, int) or x.axes[dim] != "t":
-            raise InputError("only a mean over the tokens can be imported.")
-        one, none = exact(np.eye(len(x.features))), exact(np.zeros((len(x.features),) * 2))
-        mean = self.attend(x, Heads(one, one, none, none, none[0], 1), skip=False)
-        return _Value(mean, x.axes if keepdim else x.axes.replace("t", ""))
-
-    def attention(self, node: Any, layer: Any, given: dict[str, Any]) -> _Value:
-        refuse_masks(**{k: given.get(k) for k in ("attn_mask", "key_padding_mask", "is_causal")})
-        x = given["query"]
-        if given["key"] is not x or given["value"] is not x or layer.in_proj_weight is None:
-            raise InputError("its query, key and value differ, so it is not self-attention.")
-        if layer.bias_k is not None or layer.add_zero_attn:
-            raise InputError("add_bias_kv and add_zero_attn add a token, which equation (1) lacks.")
-        if x.axes != ("btf" if layer.batch_first else "tbf"):
-            raise InputError(f"batch_first={layer.batch_first} does not fit the tensor it gets.")
-        d, scale = layer.embed_dim, Fraction(math.sqrt(1 / layer.head_dim))
-        (Q, K, V), O = np.split(exact(layer.in_proj_weight), 3), exact(layer.out_proj.weight)
-        # The keys' bias moves all of a column's logits alike, which the softmax ignores. The
-        # values' bias comes through an average whole.
-        q, _, v = np.split(_bias(layer.in_proj_bias, 3 * d), 3)
-        heads = Heads(O, V, K, Q * scale, q * scale, layer.num_heads)
-        skip = self.only_added_to_its_input(node)
-        output = self.attend(x, heads, skip=skip) + (O @ v + _bias(layer.out_proj.bias, d))
-        if skip:  # The layer's own skip connection has added x already.
-            x.features = x.features * 0
-        return _Value(output, x.axes)
-
-    def only_added_to_its_input(self, node: Any) -> bool:
-        """Say whether an attention node and its input are next used in their sum, and only so."""
-        (entering, *_), used = node.all_input_nodes, [item for item in node.users if item.users]
-        if len(used) != 1 or len(used[0].users) != 1:
-            return False
-        (after,) = used[0].users
-        return (
-            _name(after) == "add"
-            and set(after.args) == {entering, used[0]}
-            and self.pending.intersection(entering.users) == {after}
-        )
-
-    def attend(self, x: _Value, heads: Heads, *, skip: bool) -> Array:
-        """Add an attention layer, and carry across it each value that a later node reads."""
-        needed = [y for node, y in self.env.items() if self.pending.intersection(node.users)]
-        live = [*{id(y): y for y in _values(needed) if not (skip and y is x)}.values()]
-        output, after = self.rewriter.attend(
-            x.features, heads, [y.features for y in live], skip=skip
-        )
-        for value, features in zip(live, after, strict=True):
-            value.features = features
-        return output
+                found.append(attempt.network())
+            except InputError as error:
+                failures.append((attempt.steps, error))
+            if found and tokens:
+                break
+        if any(other != found[0] for other in found):
+            raise InputError(
+                "it computes one function of (batch, tokens, features), and another of (batch, "
+                'features). Say which is meant, as in `tokens=2` or `axes="bf"`.'
+            )
+        if found:
+            return found[0]
+    # The guess that got furthest is most likely the one that was meant.
+    raise max(failures, key=lambda failure: failure[0])[1]
 
 
-def _values(arguments: Any) -> list[_Value]:
-    found: list[Any] = []
-    fx.node.map_aggregate(arguments, found.append)
-    return [item for item in found if isinstance(item, _Value)]
+class _Attempt:
+    """Reads a module for one shape of input. `steps` says how far its first run got."""
 
+    def __init__(self, module: Any, tokens: int | None, features: int, axes: str) -> None:
+        self.module, self.tokens, self.features, self.axes = module, tokens, features, axes
+        weights = (w for w in chain(module.parameters(), module.buffers()) if w.is_floating_point())
+        self.dtype = next((weight.dtype for weight in weights), torch.get_default_dtype())
+        self.steps = 0
 
-def _bias(bias: Any, size: int) -> Array:
-    return exact(np.zeros(size) if bias is None else bias)
+    def network(self) -> Any:
+        several, one = map(self._network, BATCHES)
+        if several != one:
+            raise InputError(f"{MIXES_BATCH} Or it changes from one call to the next.")
+        return one
 
-
-def _linear(input: _Value, weight: Any, bias: Any = None) -> _Value:
-    if _values((weight, bias)):
-        raise InputError("its weights depend on the input.")
-    if input.axes[-1] != "f" or weight.shape[1] != len(input.features):
-        raise InputError(f"it takes {weight.shape[1]} features, but gets {len(input.features)}.")
-    return _Value(times(exact(weight), input.features) + _bias(bias, len(weight)), input.axes)
+    def _network(self, batch: int) -> Any:
+        require_few((self.tokens or 1) * self.features)
+        precision = 4 * min(torch.finfo(self.dtype).eps, torch.finfo(torch.float32).eps)
+        reader = Reader(batch, self.tokens or 1, precision)
+        x = np.einsum(f"btf->{self.axes}", reader.start(self.features))
+        recording = Recording(self.module, reader, self.dtype)
+        try:
+            output = recording.run(x)
+        except InputError:
+            recording.steps += 1  # A refusal says more than a shape that does not fit.
+            raise
+        except Exception as error:  # The user's own `forward` may raise anything.
+            raise InputError(
+                f"it does not run on a tensor of the shape {x.shape} ({error!s:.300}). "
+                "If it takes another, give `tokens=`, `features=` or `axes=`."
+            ) from error
+        finally:
+            self.steps = self.steps or recording.steps
+        if self.tokens is None and reader.has_attention:
+            raise InputError(_ASK_TOKENS)
+        return network_of(output, reader.tokens)
