@@ -23,6 +23,7 @@ COMMANDS = [
     "check",
     "report",
     "notebooks",
+    "coq",
     "approximate",
     "memorize",
     "fit",

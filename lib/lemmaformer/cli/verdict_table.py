@@ -60,6 +60,8 @@ def _print_coq(verdicts: Sequence[Any], formal: str) -> None:
     if checked:
         whole = sum(set(v.formal.parts) == set(v.parts) for v in checked)
         print(f"Coq checked {len(checked)} of the statements, {whole} of them in every part.")
-    if left := sum(v.formal.status == "not-run" for v in verdicts):
+    reasons = Counter(v.formal.reason for v in verdicts if v.formal.status == "not-run")
+    for reason, left in reasons.items():
         remedy = "Leave out --formal off." if formal == "off" else f"To install Coq: {INSTALL}"
+        remedy = reason or remedy
         print(f"The Coq proofs of {left} of the statements were not checked here. {remedy}")

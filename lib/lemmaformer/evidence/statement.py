@@ -2,14 +2,15 @@
 
 import json
 import os
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, get_args
 
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.cells import Session, session
+from lemmaformer.evidence.coq_display import Excerpt
 from lemmaformer.evidence.coq_sources import SUFFIX, Development
 from lemmaformer.evidence.judgement import judge
 from lemmaformer.evidence.ledger import Conclusion, Item, Ledger
@@ -121,8 +122,9 @@ class Statement:
     ) -> None:
         """Name the Coq theorem `NAME_holds` that proves some parts whole, and print `NAME`.
 
-        The statement, and the definitions that `shows` names, are read from the folder `formal`
-        among the notebooks. Coq is not run here: `check` runs it, and only then is a part labelled
+        The statement is read from the folder `formal` among the notebooks, with the definitions that
+        `lemmaformer coq` found it to use, and any others that `shows` names.
+        Coq is not run here: `check` runs it, and only then is a part labelled
         a Coq proof. With no parts, the theorem is checked and labels none. `assumes` lists what
         lies between the theorem and the parts, which makes a "Coq proof with assumptions".
         """
@@ -132,16 +134,16 @@ class Statement:
         if not theorem.endswith(SUFFIX):
             raise InputError(f"the theorem of a statement NAME is NAME{SUFFIX}, not {theorem}.")
         development, name = Development.near(Path.cwd()), theorem.removesuffix(SUFFIX)
-        shown = {each: development.definition(each) for each in (*_texts(shows), name)}
-        self._enter(Theorem(theorem, parts, assumes, str(development.folder), shown))
-        place = development.locate("definition", name)[0].place
+        named = [each.name.removesuffix(SUFFIX) for each in self._ledger.record("").theorems]
+        earlier = takewhile(lambda each: each != name, named)
+        excerpt = Excerpt.of(development, name, _texts(shows), earlier)
+        self._enter(Theorem(theorem, parts, assumes, str(development.folder), excerpt.texts))
+        place = excerpt.full[-1].place
         say(f"In Coq, {theorem}{' is for: ' * bool(parts)}{', '.join(parts)}")
         say(f"stated in formal/{place}; `lemmaformer check` runs Coq on it", indent="    ")
         if assumes:
             say(f"on trust: {'; '.join(assumes)}", indent="    ")
-        for text in shown.values():
-            write(f"\n{textwrap.dedent(text)}")
-        print()
+        excerpt.show()
 
     def counterexample(
         self,

@@ -7,6 +7,8 @@ from typing import Any
 from sphinx.application import Sphinx
 from sphinx.search.en import SearchEnglish
 
+from lemmaformer.evidence.site.coq_domain import CoqDomain
+
 _NUMBERED = r"\b(lemma|proposition|theorem|corollary)s?\s*(\d+)"
 
 
@@ -44,6 +46,7 @@ def _paragraph(text: str) -> str:
 
 
 def setup(app: Sphinx) -> None:
-    """Register both with Sphinx."""
+    """Register them with Sphinx."""
     app.add_search_language(Search)
+    app.add_domain(CoqDomain)
     app.connect("autodoc-process-docstring", as_restructured_text)

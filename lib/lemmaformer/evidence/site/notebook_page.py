@@ -12,6 +12,7 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 
 from lemmaformer.evidence.judgement import judge
 from lemmaformer.evidence.site import labels, standing
+from lemmaformer.evidence.site.coq_pages import link_excerpts
 from lemmaformer.evidence.site.pages import Site
 from lemmaformer.evidence.suite.running import Run
 from lemmaformer.evidence.wording import verdict_text
@@ -30,6 +31,7 @@ def write_notebook(run: Run, site: Site, source: Path, extra: Path) -> None:
     (extra / place).write_bytes(run.notebook.path.read_bytes())
     _offer_figures(notebook, extra / place.parent, place.stem)
     _count_coq(notebook, run, site)
+    link_excerpts(notebook, site, place.parent.as_posix())
     top = _top(run, site, notebook, place)
     claiming = {claim.cell for claim in run.record.claims if claim.cell is not None}
     for index in sorted(claiming, reverse=True):

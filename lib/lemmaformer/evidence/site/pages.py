@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lemmaformer.errors import InputError
+from lemmaformer.evidence.coq_index import UseIndex
 from lemmaformer.evidence.coq_sources import Development
 from lemmaformer.evidence.records import Claim
 from lemmaformer.evidence.site import labels
@@ -35,6 +36,7 @@ class Site:
         named = [Path(theorem.folder) for run in runs for theorem in run.record.theorems]
         beside = self.root / "formal"
         self.coq = Development(beside if beside.is_dir() or not named else named[0])
+        self.coq_index = UseIndex(self.coq)
         self._coq_folders = {
             run.notebook.id: {Path(theorem.folder).resolve() for theorem in run.record.theorems}
             for run in runs
@@ -56,7 +58,7 @@ class Site:
             source, _ = self.coq.locate("theorem", name)
         except InputError:
             return words
-        return link(address(Path("formal", source.place)), words, here)
+        return link(coq_address(source.place, name), words, here)
 
     def cell(self, id: str, claim: Claim) -> str:
         """Return the address of the cell that made a claim."""
@@ -70,6 +72,11 @@ class Site:
 def address(place: Path) -> str:
     """Return the address of the page that shows a file of the folder of proofs."""
     return quote(f"proofs/{place.as_posix()}.html")
+
+
+def coq_address(place: str, name: str = "") -> str:
+    """Return the address of a Coq file, or of the line at which it declares a name."""
+    return address(Path("formal", place)) + f"#{quote(name)}" * bool(name)
 
 
 def link(target: str, words: str, here: str = ".") -> str:

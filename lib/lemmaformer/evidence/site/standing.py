@@ -58,7 +58,7 @@ def _coq(verdict: Verdict, site: Site, here: str) -> list[str]:
         return []
     theorems = ", ".join(site.coq_theorem(verdict.id, name, here) for name in formal.theorems)
     if formal.status == "not-run":
-        return [f"In Coq, {NOT_CHECKED}: {theorems}. {HOW_TO_CHECK}"]
+        return [f"In Coq, {NOT_CHECKED}: {theorems}. {literal(formal.reason) or HOW_TO_CHECK}"]
     if formal.status == "failed":
         return [f"Coq did not accept all of {theorems}."]
     assumed = f" That takes on trust: {literal('; '.join(formal.assumes))}." * bool(formal.assumes)

@@ -13,6 +13,7 @@ from typing import Any
 import nbformat
 
 from lemmaformer.errors import InputError
+from lemmaformer.evidence import coq_index
 from lemmaformer.files import bundled
 
 GUIDES = ("start_here", "overview", "fine_tuning")
@@ -84,6 +85,7 @@ def copy_notebooks(folder: str | PathLike[str]) -> list[Path]:
     """
     proofs, docs, notebooks = bundled("proofs"), bundled("docs"), find()
     formal = [*proofs.glob("formal/**/*.v"), *proofs.glob("formal/_CoqProject")]
+    formal += proofs.glob(f"formal/{coq_index.FILE}")
     places = {
         **{notebook.path: notebook.place for notebook in notebooks},
         **{path: path.relative_to(proofs) for path in formal},

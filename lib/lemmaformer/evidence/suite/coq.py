@@ -24,6 +24,8 @@ from lemmaformer.files import replacing
 from lemmaformer.processes import threads
 
 INSTALL = "sudo apt-get install coq libcoq-coquelicot"
+TESTED = ("8.16", "8.20")
+"""The versions of Coq under which a file that does not compile is a fault of the file."""
 SECONDS = 1800
 """The time after which one run of Coq counts as failed."""
 
@@ -36,8 +38,16 @@ class Answer:
     output: str
 
 
-def installed() -> str | None:
-    """Return what identifies this machine's Coq and Coquelicot, or None if one is missing."""
+@dataclass(frozen=True)
+class Installation:
+    """A Coq `version`, such as 8.16, and a `digest` that identifies it with its Coquelicot."""
+
+    version: str
+    digest: str
+
+
+def installed() -> Installation | None:
+    """Return this machine's Coq, or None if it or Coquelicot is missing."""
     if not all(map(shutil.which, ("coqc", "coqchk", "coqdep"))):
         return None
     with TemporaryDirectory() as name:
@@ -46,16 +56,26 @@ def installed() -> str | None:
         library = re.search(r"file\s+(.+\.vo)", _run(folder, "coqc", "Find.v").output)
         if library is None:
             return None
-        return _digest(_run(folder, "coqc", "--version").output, Path(library[1]).read_bytes())
+        banner = _run(folder, "coqc", "--version").output
+    version = re.search(r"\d+\.\d+", banner)
+    digest = _digest(banner, Path(library[1]).read_bytes())
+    return Installation(version[0] if version else "of an unknown version", digest)
+
+
+def cache_folder() -> Path:
+    """Return the folder of compiled files, which is safe to delete."""
+    return user_cache_path("lemmaformer", appauthor=False) / "coq"
 
 
 class Build:
     """The compiled files of one development. `faults` says why a file is not among them."""
 
-    def __init__(self, development: Development, coq: str, folder: Path, jobs: int) -> None:
+    def __init__(
+        self, development: Development, coq: Installation, folder: Path, jobs: int
+    ) -> None:
         self.development, self.faults = development, dict[str, str]()
-        self._coq, self._folder, self._jobs, self._turn = coq, folder, jobs, Semaphore(jobs)
-        self._cache = user_cache_path("lemmaformer", appauthor=False) / "coq"
+        self.coq, self._folder, self._jobs, self._turn = coq, folder, jobs, Semaphore(jobs)
+        self._cache = cache_folder()
         self._cache.mkdir(parents=True, exist_ok=True)
         self._imports: dict[str, list[str]] = {}
         self._digests: dict[str, str] = {}
@@ -126,6 +146,10 @@ class Build:
                 draft.write_text(answer.output, encoding="utf-8")
         return answer
 
+    def product(self, place: str, suffix: str) -> Path:
+        """Return the `.vo` or the `.glob` of a file that was compiled."""
+        return self._cache / f"{self._key(place, self.development.sources[place].text)}{suffix}"
+
     def _compile(self, place: str, imports: list[Future[None]]) -> None:
         for future in imports:
             future.result()
@@ -133,13 +157,14 @@ class Build:
             self.faults[place] = faults[0]
         if place in self.faults or place in self._digests:
             return
-        kept = self._cache / f"{self._key(place, self.development.sources[place].text)}.vo"
+        kept = {suffix: self.product(place, suffix) for suffix in (".glob", ".vo")}
         built = self._folder / f"{place}o"
-        if kept.exists():
-            shutil.copyfile(kept, built)
-        elif (answer := self._run("coqc", "-noglob", place)).ok:
-            with replacing(kept) as draft:
-                shutil.copyfile(built, draft)
+        if all(path.exists() for path in kept.values()):
+            shutil.copyfile(kept[".vo"], built)
+        elif (answer := self._run("coqc", place)).ok:
+            for suffix, path in kept.items():
+                with replacing(path) as draft:
+                    shutil.copyfile(built.with_suffix(suffix), draft)
         else:
             self.faults[place] = f"Coq rejects {place}: {brief(answer.output)}"
             return
@@ -147,7 +172,8 @@ class Build:
 
     def _key(self, place: str, text: str) -> str:
         _, *below = self.needed([place])
-        return _digest(self._coq, place, text, *(self._digests[each] for each in sorted(below)))
+        imported = (self._digests[each] for each in sorted(below))
+        return _digest(self.coq.digest, place, text, *imported)
 
     def _mark(self, place: str, kind: str) -> Path:
         return self._cache / f"{self._key(place, self._digests[place])}.{kind}"
@@ -167,8 +193,8 @@ class Build:
 
 
 @contextmanager
-def building(development: Development, coq: str, jobs: int) -> Iterator[Build]:
-    """Yield a build that runs `jobs` programs at a time. `coq` is what `installed` returned."""
+def building(development: Development, coq: Installation, jobs: int) -> Iterator[Build]:
+    """Yield a build that runs `jobs` programs at a time."""
     with TemporaryDirectory(prefix="lemmaformer-") as folder:
         yield Build(development, coq, Path(folder), jobs)
 

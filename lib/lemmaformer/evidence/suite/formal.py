@@ -3,6 +3,9 @@
 Coq accepts `Admitted` and new axioms without complaint. So a theorem counts only if it has the type
 of the statement that the notebook showed, it rests on no axiom but those below, and `coqchk`
 accepts every file of ours that it needs.
+
+A version of Coq that we do not test may reject a correct file. Its theorems are then not checked,
+and nothing has failed.
 """
 
 import re
@@ -15,7 +18,15 @@ from typing import Literal
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_sources import SUFFIX, Development, Source
 from lemmaformer.evidence.records import Theorem
-from lemmaformer.evidence.suite.coq import INSTALL, Build, brief, building, installed
+from lemmaformer.evidence.suite.coq import (
+    INSTALL,
+    TESTED,
+    Build,
+    Installation,
+    brief,
+    building,
+    installed,
+)
 from lemmaformer.evidence.suite.running import Progress
 from lemmaformer.processes import job_count, threads
 
@@ -34,15 +45,24 @@ AXIOMS = {
 @dataclass(frozen=True)
 class Formal:
     """What Coq says of a statement: its `theorems`, the `parts` that they are for, and what
-    lies between the two."""
+    lies between the two. `reason` says why a Coq that is installed did not check them."""
 
     status: Literal["checked", "not-run", "failed"]
     theorems: tuple[str, ...]
     parts: tuple[str, ...]
     assumes: tuple[str, ...] = ()
+    reason: str = ""
 
 
-def coq_for(mode: str) -> str | None:
+@dataclass(frozen=True)
+class CoqFault:
+    """Why theorems do not count. It is `conclusive` unless Coq's version may be the cause."""
+
+    text: str
+    conclusive: bool = True
+
+
+def coq_for(mode: str) -> Installation | None:
     """Return the Coq to use in a mode, as `installed` does, or None if it is not to be run."""
     if mode not in MODES:
         raise InputError(f"`formal` must be one of {', '.join(MODES)}, not {mode!r}.")
@@ -52,11 +72,21 @@ def coq_for(mode: str) -> str | None:
     return coq
 
 
+def require_answers(faults: Mapping[str, CoqFault | None]) -> None:
+    """Refuse a run in which Coq's version left a theorem unchecked."""
+    for id, fault in faults.items():
+        if fault and not fault.conclusive:
+            raise InputError(f"Coq is required, and could not check {id}. {fault.text}")
+
+
 def faults_of(
-    named: Mapping[str, Sequence[Theorem]], coq: str, jobs: int | None, progress: Progress | None
-) -> dict[str, str | None]:
+    named: Mapping[str, Sequence[Theorem]],
+    coq: Installation,
+    jobs: int | None,
+    progress: Progress | None,
+) -> dict[str, CoqFault | None]:
     """Check the theorems that each statement names. Say why they do not count, or give None."""
-    faults: dict[str, str | None] = {}
+    faults: dict[str, CoqFault | None] = {}
     workers = job_count(jobs)
     for folder in {theorems[0].folder for theorems in named.values()}:
         here = {id: theorems for id, theorems in named.items() if theorems[0].folder == folder}
@@ -67,14 +97,14 @@ def faults_of(
 
 def _faults(
     build: Build, named: Mapping[str, Sequence[Theorem]], jobs: int, progress: Progress
-) -> dict[str, str | None]:
-    faults: dict[str, str | None] = {}
+) -> dict[str, CoqFault | None]:
+    faults: dict[str, CoqFault | None] = {}
     files: dict[str, list[str]] = {}
     for id, theorems in named.items():
         try:
             files[id] = _files(build, theorems)
         except InputError as error:
-            faults[id] = str(error)
+            faults[id] = CoqFault(str(error))
     needed = build.needed(place for places in files.values() for place in places)
     done = count(1)
 
@@ -95,7 +125,8 @@ def _files(build: Build, theorems: Sequence[Theorem]) -> list[str]:
     development = build.development
     for name, text in (item for theorem in theorems for item in theorem.shown.items()):
         if development.definition(name) != text:
-            raise InputError(f"the definition of {name} is not the one that the notebook showed")
+            word = name.rpartition(":")[2]
+            raise InputError(f"the definition of {word} is not the one that the notebook showed")
     needed = build.needed(source.place for t in theorems for source in _homes(development, t))
     for place in needed:
         if unproved := development.sources[place].unproved():
@@ -109,14 +140,14 @@ def _homes(development: Development, theorem: Theorem) -> tuple[Source, Source]:
     return statement, development.locate("theorem", theorem.name)[0]
 
 
-def _fault(build: Build, theorems: Sequence[Theorem]) -> str | None:
+def _fault(build: Build, theorems: Sequence[Theorem]) -> CoqFault | None:
     """Ask Coq for the types and the axioms of compiled theorems."""
     lines, proofs = [], "I"
     for index, theorem in enumerate(theorems):
         statement, proof = _homes(build.development, theorem)
         for place in build.needed([statement.place, proof.place]):
             if place in build.faults:
-                return build.faults[place]
+                return _rejection(build.coq, build.faults[place])
         claim = f"{statement.module}.{theorem.name.removesuffix(SUFFIX)}"
         lines += [
             f"Require {statement.module} {proof.module}.",
@@ -129,12 +160,21 @@ def _fault(build: Build, theorems: Sequence[Theorem]) -> str | None:
     answer = build.ask("\n".join(lines) + "\n")
     names = ", ".join(theorem.name for theorem in theorems)
     if not answer.ok:
-        return f"{names} does not prove the statement shown: {brief(answer.output)}"
+        text = f"{names} does not prove the statement shown: {brief(answer.output)}"
+        return _rejection(build.coq, text)
     if answer.output.rstrip().endswith("Closed under the global context"):
         return None
     _, found, listed = answer.output.partition("Axioms:\n")
     assumed = re.findall(r"^(?!used in )[^\s:]+", listed, re.MULTILINE)
     foreign = [name for name in assumed if name not in AXIOMS]
     if foreign or not found:
-        return f"{names} assumes {', '.join(foreign) or brief(answer.output)}, which has no proof"
+        axioms = ", ".join(foreign) or brief(answer.output)
+        return CoqFault(f"{names} assumes {axioms}, which has no proof")
     return None
+
+
+def _rejection(coq: Installation, text: str) -> CoqFault:
+    if coq.version in TESTED:
+        return CoqFault(text)
+    versions = f"This is Coq {coq.version}, and the proofs are tested on {' and '.join(TESTED)}."
+    return CoqFault(f"{versions} {text}", conclusive=False)

@@ -18,7 +18,7 @@ from lemmaformer.evidence.judgement import (
 from lemmaformer.evidence.outcome import weakest
 from lemmaformer.evidence.records import Claim, Erratum, Record
 from lemmaformer.evidence.suite.catalogue import find, select
-from lemmaformer.evidence.suite.formal import Formal, coq_for, faults_of
+from lemmaformer.evidence.suite.formal import CoqFault, Formal, coq_for, faults_of, require_answers
 from lemmaformer.evidence.suite.running import Progress, Run, run_all
 
 _OUR_ID = re.compile(r"(minimax|lipschitz|extensions)/[\w-]+")
@@ -78,6 +78,8 @@ def verdicts_of(
     named = {id: record.theorems for id, record in records.items() if record.theorems}
     coq = coq_for(formal) if named else None
     faults = faults_of(named, coq, jobs, progress) if coq else {}
+    if formal == "require":
+        require_answers(faults)
     known = _known_ids(runs)
     formals = {id: _formal(record, id in faults, faults.get(id)) for id, record in records.items()}
     judged = {
@@ -146,18 +148,20 @@ def _unknown(record: Record, known: set[str | None]) -> list[str]:
     return [f"it refers to {id}, and no statement has that ID" for id in used if id not in known]
 
 
-def _coq(fault: str | None) -> list[str]:
-    return [f"its Coq proof does not count: {fault}"] if fault else []
+def _coq(fault: CoqFault | None) -> list[str]:
+    return [f"its Coq proof does not count: {fault.text}"] if fault and fault.conclusive else []
 
 
-def _formal(record: Record, ran: bool, fault: str | None) -> Formal | None:
+def _formal(record: Record, ran: bool, fault: CoqFault | None) -> Formal | None:
     if not record.theorems:
         return None
+    excuse = fault.text if fault and not fault.conclusive else ""
     return Formal(
-        "failed" if fault else "checked" if ran else "not-run",
+        "not-run" if excuse or not ran else "failed" if fault else "checked",
         tuple(dict.fromkeys(theorem.name for theorem in record.theorems)),
         tuple(part for part in record.parts if any(part in t.parts for t in record.theorems)),
         tuple(dict.fromkeys(fact for theorem in record.theorems for fact in theorem.assumes)),
+        excuse,
     )
 
 

@@ -1,0 +1,130 @@
+"""Which definitions each Coq definition uses, as Coq resolved its names.
+
+Coq writes this into `.glob` files. `lemmaformer coq` keeps it in the file `uses.jsonl`, so that a
+notebook prints the same where Coq is not installed. Each line of that file is about one source, and
+counts only while that source's code has the digest that the line gives.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from lemmaformer.errors import InputError
+from lemmaformer.evidence.coq_sources import ROOT, STATEMENTS, Development, Source, our_folder
+
+FILE = "uses.jsonl"
+
+_DEFINITIONS = {"def", "rec", "ind"}
+_MEMBERS = {"proj", "constr"}
+
+Uses = dict[str, dict[str, list[str]]]
+"""For each definition of a file, the names that it uses from each file. A record's field or a
+constructor is written `record.field`."""
+
+
+class CoqName(NamedTuple):
+    """A definition, and the file that holds it."""
+
+    place: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.place}:{self.name}"
+
+
+class UseIndex:
+    """The lines of `uses.jsonl` that fit a development as it now is."""
+
+    def __init__(self, development: Development) -> None:
+        self.development = development
+        self.files: dict[str, Uses] = {}
+        for path in (our_folder() / FILE, development.folder / FILE):
+            lines = path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
+            try:
+                for entry in map(json.loads, filter(str.strip, lines)):
+                    source = development.sources.get(entry["file"])
+                    if source and source.digest == entry["digest"]:
+                        self.files[source.place] = entry["uses"]
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{path} is damaged. `lemmaformer coq` writes it anew.") from None
+
+    def words(self, definition: CoqName) -> dict[str, CoqName]:
+        """Map each of our names in a definition to the definition that gives it its meaning."""
+        used = self.files.get(definition.place, {}).get(definition.name, {})
+        return {
+            name.rpartition(".")[2]: CoqName(place, name.partition(".")[0])
+            for place, names in used.items()
+            for name in names
+        }
+
+    def needed(self, definition: CoqName) -> list[CoqName] | None:
+        """List all that a definition uses, directly or not. None says that this is not known."""
+        found = [definition]
+        for each in found:
+            if each.name not in self.files.get(each.place, {}):
+                return None
+            found += [n for n in dict.fromkeys(self.words(each).values()) if n not in found]
+        return found[1:]
+
+
+def indexed(development: Development) -> list[str]:
+    """List the files that the index covers: those of `statements/`, or else all."""
+    return [p for p in development.own if p.startswith(STATEMENTS)] or list(development.own)
+
+
+def index_text(sources: Iterable[Source], globs: Mapping[str, str]) -> str:
+    """Write the index of some sources, from the `.glob` of each and of all that they import."""
+    events = {place: _events(glob) for place, glob in globs.items()}
+    owners = {place: _owners(events[place]) for place in events}
+    lines = (
+        {"file": source.place, "digest": source.digest, "uses": _uses(events[source.place], owners)}
+        for source in sources
+    )
+    return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+
+
+class _Event(NamedTuple):
+    """A declaration, or a use of a name from the file `home`."""
+
+    offset: int
+    kind: str
+    name: str
+    home: str | None
+
+
+def _events(glob: str) -> list[_Event]:
+    """Read lines such as `def 10:12 <> run` and `R20:22 Lemmaformer.Model <> Sum def`."""
+    events = []
+    for words in map(str.split, glob.splitlines()):
+        if len(words) == 5 and words[0][0] == "R" and words[1].startswith(f"{ROOT}."):
+            home = words[1].removeprefix(f"{ROOT}.").replace(".", "/") + ".v"
+            events.append(_Event(int(words[0][1:].split(":")[0]), words[4], words[3], home))
+        elif len(words) == 4 and words[0] not in ("binder", "scheme"):
+            events.append(_Event(int(words[1].split(":")[0]), words[0], words[3], None))
+    return sorted(events, key=lambda event: event.offset)
+
+
+def _owners(events: Iterable[_Event]) -> dict[str, str]:
+    """Map each name that a file defines to its spelling in the index."""
+    owners, current = {}, ""
+    for event in (event for event in events if event.home is None):
+        if event.kind in _DEFINITIONS:
+            owners[event.name] = current = event.name
+        elif event.kind in _MEMBERS:
+            owners[event.name] = f"{current}.{event.name}"
+    return owners
+
+
+def _uses(events: Iterable[_Event], owners: Mapping[str, Mapping[str, str]]) -> Uses:
+    used: dict[str, set[tuple[str, str]]] = {}
+    current: set[tuple[str, str]] = set()
+    for event in events:
+        if event.home is None and event.kind not in _MEMBERS:
+            current = used.setdefault(event.name, set()) if event.kind in _DEFINITIONS else set()
+        elif event.home and event.kind in _DEFINITIONS | _MEMBERS:
+            current.add((event.home, owners[event.home].get(event.name, event.name)))
+    uses: Uses = {definition: {} for definition in used}
+    for definition, names in used.items():
+        for place, name in sorted(names):
+            uses[definition].setdefault(place, []).append(name)
+    return uses
