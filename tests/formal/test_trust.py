@@ -1,6 +1,7 @@
 """A theorem counts only if Coq proved the very statement shown, from the standard axioms."""
 
 import json
+from dataclasses import replace
 
 import nbformat
 import pytest
@@ -8,15 +9,17 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from lemmaformer import InputError
 from lemmaformer.evidence import Statement
+from lemmaformer.evidence.coq_display import UNLISTED
 from lemmaformer.evidence.coq_sources import Development
 from lemmaformer.evidence.records import Theorem
 from lemmaformer.evidence.suite import coq as coq_module
+from lemmaformer.evidence.suite import formal as formal_module
 from lemmaformer.evidence.suite.formal import faults_of
 
-WITNESS = "Definition weight := 2.\n"
+WEIGHT = "Definition weight := 2.\n"
 STATEMENT = "(** Twice the weight is four. *)\nDefinition double : Prop := weight + weight = 4."
 PROOF = "Theorem double_holds : double.\nProof. reflexivity. Qed.\n"
-IMPORT = "From Lemmaformer Require Import Witness.\n\n"
+IMPORT = "From Lemmaformer Require Import Weight.\n\n"
 NOTEBOOK = """
 from lemmaformer.evidence import ALL, Statement, equal
 s = Statement("mine/double", title="T", parts={"values": "v", "size": "s"})
@@ -32,7 +35,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(coq_module, "user_cache_path", lambda *_, **__: tmp_path / "cache")
     formal = tmp_path / "proofs/formal"
     (formal / "library").mkdir(parents=True)
-    (formal / "library/Witness.v").write_text(WITNESS)
+    (formal / "library/Weight.v").write_text(WEIGHT)
     (formal / "double.v").write_text(f"{IMPORT}{STATEMENT}\n\n{PROOF}")
     (formal / "stranger.v").write_text("Lemma other : False. Admitted. (* never closed")
     nbformat.write(new_notebook(cells=[new_code_cell(NOTEBOOK)]), formal.parent / "double.ipynb")
@@ -41,7 +44,8 @@ def folder(tmp_path, monkeypatch):
 
 def fault(folder, coq):
     theorem = Theorem("double_holds", ("values",), (), str(folder), {"double": STATEMENT})
-    return faults_of({"id": [theorem]}, coq, 1, None)["id"]
+    found = faults_of({"id": [theorem]}, coq, 1, None)["id"]
+    return found and found.text
 
 
 def change(path, old, new):
@@ -64,8 +68,8 @@ def checked(cli, folder, *options):
         ("double.v", ": double.\nProof. reflexivity.", ": False -> double. easy.", "statement"),
         ("double.v", "= 4.", "= 4 \\/ True.", "not the one that the notebook showed"),
         ("double.v", PROOF, f"(* {PROOF} *)", "no Coq file has the theorem double_holds"),
-        ("library/Witness.v", "2", "3", "Coq rejects double.v: line 7"),
-        ("library/Witness.v", WITNESS, "Require Lemmaformer.double.", "cycle"),
+        ("library/Weight.v", "2", "3", "Coq rejects double.v: line 7"),
+        ("library/Weight.v", WEIGHT, "Require Lemmaformer.double.", "cycle"),
         (
             "double.v",
             PROOF,
@@ -89,8 +93,8 @@ def test_no_change_hides_behind_an_earlier_pass(folder, installed_coq, file, old
 
 def test_a_missing_file_is_named(folder, installed_coq):
     assert fault(folder, installed_coq) is None
-    (folder / "library/Witness.v").unlink()
-    assert "Witness" in fault(folder, installed_coq)
+    (folder / "library/Weight.v").unlink()
+    assert "Weight" in fault(folder, installed_coq)
 
 
 def test_the_standard_axioms_are_allowed(folder, installed_coq):
@@ -111,7 +115,7 @@ def test_coqchk_sees_each_needed_file_once_and_has_the_last_word(
     monkeypatch.setattr(coq_module, "_run", spy)
     assert fault(folder, installed_coq) is None
     (rechecked,) = [" ".join(call) for call in calls if call[0] == "coqchk"]
-    assert "Lemmaformer.double" in rechecked and "Lemmaformer.library.Witness" in rechecked
+    assert "Lemmaformer.double" in rechecked and "Lemmaformer.library.Weight" in rechecked
     assert not any("stranger.v" in call for call in calls)
     calls.clear()
     assert fault(folder, installed_coq) is None
@@ -158,7 +162,7 @@ def test_a_notebook_shows_the_statement_that_coq_reads(folder, monkeypatch, caps
     monkeypatch.chdir(folder.parent)
     statement = Statement("a/b", title="T", parts={"values": "v"})
     statement.formal("values", "double_holds", shows="weight")
-    assert capsys.readouterr().out.endswith(f"\n\n{WITNESS}\n{STATEMENT}\n\n")
+    assert capsys.readouterr().out.endswith(f"\n\n{WEIGHT}\n{STATEMENT}\n\n{UNLISTED}\n\n")
     for parts, name, cause in [
         ("size", "double_holds", "not among the parts"),
         ("values", "double", "NAME_holds"),
@@ -169,3 +173,27 @@ def test_a_notebook_shows_the_statement_that_coq_reads(folder, monkeypatch, caps
     (folder / "again.v").write_text(STATEMENT)
     with pytest.raises(InputError, match=r"again\.v and double\.v"):
         Development(folder).definition("double")
+
+
+def test_under_an_untested_version_a_rejected_file_is_not_checked_and_has_not_failed(
+    cli, folder, installed_coq, monkeypatch
+):
+    monkeypatch.setattr(formal_module, "installed", lambda: replace(installed_coq, version="9.1"))
+    assert fault(folder, formal_module.installed()) is None
+
+    change(folder / "double.v", "reflexivity.", "gone_in_this_version.")
+    run, found = checked(cli, folder)
+    assert (run.status, found["verdict"], found["formal"]["status"]) == (0, "holds", "not-run")
+    assert "Coq proof" not in found["labels"].values()
+    for words in ("not checked here", "This is Coq 9.1", "Coq rejects double.v: line 7"):
+        assert words in run.out
+    run = cli("check", "--proofs", folder.parent, "--formal", "require")
+    assert run.status == 2 and "This is Coq 9.1" in run.err
+
+    change(folder / "double.v", "gone_in_this_version. Qed.", "Admitted.")
+    assert formal_module.faults_of(
+        {"id": [Theorem("double_holds", (), (), str(folder), {})]},
+        formal_module.installed(),
+        1,
+        None,
+    ) == {"id": formal_module.CoqFault("double.v has `Admitted`", conclusive=True)}

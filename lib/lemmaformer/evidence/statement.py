@@ -122,11 +122,11 @@ class Statement:
     ) -> None:
         """Name the Coq theorem `NAME_holds` that proves some parts whole, and print `NAME`.
 
-        The statement is read from the folder `formal` among the notebooks, with the definitions that
-        `lemmaformer coq` found it to use, and any others that `shows` names.
-        Coq is not run here: `check` runs it, and only then is a part labelled
-        a Coq proof. With no parts, the theorem is checked and labels none. `assumes` lists what
-        lies between the theorem and the parts, which makes a "Coq proof with assumptions".
+        The statement is read from the folder `formal` among the notebooks, with the definitions
+        that `lemmaformer coq` found it to use, and any others that `shows` names. Coq is not run
+        here: `check` runs it, and only then is a part labelled a Coq proof. With no parts, the
+        theorem is checked and labels none. `assumes` lists what lies between the theorem and the
+        parts, which makes a "Coq proof with assumptions".
         """
         parts, assumes = _texts(parts), _texts(assumes)
         for part in parts:

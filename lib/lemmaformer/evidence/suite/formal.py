@@ -154,11 +154,18 @@ def _fault(build: Build, theorems: Sequence[Theorem]) -> CoqFault | None:
             f"Definition proof{index} : {claim} := {proof.module}.{theorem.name}.",
         ]
         proofs = f"(conj proof{index} {proofs})"
+    return proof_fault(build, lines, proofs, ", ".join(theorem.name for theorem in theorems))
+
+
+def proof_fault(build: Build, lines: Sequence[str], term: str, names: str) -> CoqFault | None:
+    """Compile some lines, and see that a term rests on no axiom but those allowed.
+
+    `names` is what a message calls the term.
+    """
     # Only these modules are imported, so an axiom from anywhere else prints with a prefix.
-    lines += [f"Require Import Coq.{module}." for module in dict.fromkeys(AXIOMS.values())]
-    lines += [f"Definition proofs := {proofs}.", "Print Assumptions proofs."]
-    answer = build.ask("\n".join(lines) + "\n")
-    names = ", ".join(theorem.name for theorem in theorems)
+    imports = [f"Require Import Coq.{module}." for module in dict.fromkeys(AXIOMS.values())]
+    question = [*lines, *imports, f"Definition proofs := {term}.", "Print Assumptions proofs."]
+    answer = build.ask("\n".join(question) + "\n")
     if not answer.ok:
         text = f"{names} does not prove the statement shown: {brief(answer.output)}"
         return _rejection(build.coq, text)
