@@ -27,7 +27,7 @@ dependencies:
   - python-flint>=0.8
   - rich>=13.8
   - scipy>=1.13.1
-  - pygments>=2.17
+  - pygments>=2.19
   - sphinx>=8
   - sympy>=1.14
   - threadpoolctl>=3.1

@@ -6,7 +6,7 @@ counts only while that source's code has the digest that the line gives.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+import re
 from typing import NamedTuple
 
 from lemmaformer.errors import InputError
@@ -72,15 +72,24 @@ def indexed(development: Development) -> list[str]:
     return [p for p in development.own if p.startswith(STATEMENTS)] or list(development.own)
 
 
-def index_text(sources: Iterable[Source], globs: Mapping[str, str]) -> str:
-    """Write the index of some sources, from the `.glob` of each and of all that they import."""
-    events = {place: _events(glob) for place, glob in globs.items()}
-    owners = {place: _owners(events[place]) for place in events}
-    lines = (
-        {"file": source.place, "digest": source.digest, "uses": _uses(events[source.place], owners)}
-        for source in sources
-    )
-    return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+def index_line(development: Development, place: str, glob: str) -> str:
+    """Write the line of one file, from its `.glob`."""
+    used: dict[str, set[tuple[str, str]]] = {}
+    current: set[tuple[str, str]] = set()
+    for event in _events(glob):
+        if event.home is None and event.kind not in _MEMBERS:
+            current = used.setdefault(event.name, set()) if event.kind in _DEFINITIONS else set()
+        elif event.home and event.kind in _MEMBERS:
+            owner = _owner(development.sources[event.home], event.name)
+            current.add((event.home, f"{owner}.{event.name}"))
+        elif event.home and event.kind in _DEFINITIONS:
+            current.add((event.home, event.name))
+    uses: Uses = {definition: {} for definition in used}
+    for definition, names in used.items():
+        for home, name in sorted(names):
+            uses[definition].setdefault(home, []).append(name)
+    line = {"file": place, "digest": development.sources[place].digest, "uses": uses}
+    return json.dumps(line, separators=(",", ":")) + "\n"
 
 
 class _Event(NamedTuple):
@@ -97,6 +106,8 @@ def _events(glob: str) -> list[_Event]:
     events = []
     for words in map(str.split, glob.splitlines()):
         if len(words) == 5 and words[0][0] == "R" and words[1].startswith(f"{ROOT}."):
+            if ":" in words[3]:  # A bound variable, or a function within its own recursion.
+                continue
             home = words[1].removeprefix(f"{ROOT}.").replace(".", "/") + ".v"
             events.append(_Event(int(words[0][1:].split(":")[0]), words[4], words[3], home))
         elif len(words) == 4 and words[0] not in ("binder", "scheme"):
@@ -104,27 +115,11 @@ def _events(glob: str) -> list[_Event]:
     return sorted(events, key=lambda event: event.offset)
 
 
-def _owners(events: Iterable[_Event]) -> dict[str, str]:
-    """Map each name that a file defines to its spelling in the index."""
-    owners, current = {}, ""
-    for event in (event for event in events if event.home is None):
-        if event.kind in _DEFINITIONS:
-            owners[event.name] = current = event.name
-        elif event.kind in _MEMBERS:
-            owners[event.name] = f"{current}.{event.name}"
-    return owners
-
-
-def _uses(events: Iterable[_Event], owners: Mapping[str, Mapping[str, str]]) -> Uses:
-    used: dict[str, set[tuple[str, str]]] = {}
-    current: set[tuple[str, str]] = set()
-    for event in events:
-        if event.home is None and event.kind not in _MEMBERS:
-            current = used.setdefault(event.name, set()) if event.kind in _DEFINITIONS else set()
-        elif event.home and event.kind in _DEFINITIONS | _MEMBERS:
-            current.add((event.home, owners[event.home].get(event.name, event.name)))
-    uses: Uses = {definition: {} for definition in used}
-    for definition, names in used.items():
-        for place, name in sorted(names):
-            uses[definition].setdefault(place, []).append(name)
-    return uses
+def _owner(source: Source, member: str) -> str:
+    """Name the record or the inductive type that has a field or a constructor."""
+    mention = re.compile(rf"(?<![\w']){re.escape(member)}(?![\w'])")
+    for name, start in source.declared("definition"):
+        sentence = source.code[start : source.end_of(start)]
+        if sentence.startswith(("Record", "Inductive")) and mention.search(sentence):
+            return name
+    return member.removeprefix("Build_")

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from lemmaformer.errors import InputError
-from lemmaformer.evidence.coq_index import index_text, indexed
+from lemmaformer.evidence.coq_index import index_line, indexed
 from lemmaformer.evidence.suite.coq import Build, cache_folder
 from lemmaformer.evidence.suite.running import Progress
 
@@ -14,9 +14,9 @@ from lemmaformer.evidence.suite.running import Progress
 def fresh_index(build: Build, progress: Progress | None = None) -> str:
     """Compile the files that the index covers, and return what `uses.jsonl` must hold."""
     places = indexed(build.development)
-    needed = _compiled(build, places, progress)
-    globs = {place: build.product(place, ".glob").read_text(encoding="utf-8") for place in needed}
-    return index_text((build.development.sources[place] for place in places), globs)
+    _compiled(build, places, progress)
+    globs = {place: build.product(place, ".glob").read_text(encoding="utf-8") for place in places}
+    return "".join(index_line(build.development, place, globs[place]) for place in places)
 
 
 def compiled_library(build: Build, progress: Progress | None = None) -> Path | None:
