@@ -18,6 +18,7 @@ test: lint
 # Then the exercises, the clean installs, the lowest versions, and all that needs PyTorch.
 test-all: test
 	$(BIN)/python -m pip install --quiet $(TORCH)
+	$(BIN)/python -m pip install --quiet transformers onnxscript
 	$(PYTEST) -m "thorough or pytorch"
 
 lint: .venv/has-test

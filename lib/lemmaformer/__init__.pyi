@@ -16,6 +16,7 @@ from .evidence.site.build import report as report
 from .evidence.suite.catalogue import copy_notebooks as copy_notebooks
 from .evidence.suite.verdicts import check as check
 from .exchange import export_network as export_network
+from .exchange import to_encoder as to_encoder
 from .exchange import to_torch as to_torch
 from .exchange.importing.sources import from_torch as from_torch
 from .exchange.importing.sources import import_network as import_network

@@ -107,6 +107,42 @@ def test_a_bare_block_takes_any_number_of_tokens():
     assert larger([[1, 5, 2], [3, 4, 2]]).tolist() == [[3, 5, 2]]
 
 
+@pytest.mark.parametrize("kind", ["standard", "ordinary", "lipschitz"])
+@pytest.mark.parametrize("way", ["trace", "export", "onnx", "onnx by a trace"])
+@pytest.mark.filterwarnings("error::torch.jit.TracerWarning")
+def test_a_module_traced_at_one_batch_runs_at_another(tmp_path, kind, way):
+    rng = random.Random(0)
+    draw = {"standard": wide, "ordinary": rn.ordinary, "lipschitz": lambda rng: stepping(rng, 40)}
+    module = to_torch(draw[kind](rng)).float().eval()
+
+    def inputs(batch):
+        shapes = [(batch + 1, 2), (2,)] if kind == "lipschitz" else [(2, 3)]
+        return tuple(torch.rand(batch, *shape) for shape in shapes)
+
+    names = ["context", "query"] if kind == "lipschitz" else ["X"]
+    axes = {name: {0: "batch", **({1: "tokens"} if name == "context" else {})} for name in names}
+    shapes = [dict.fromkeys(each, torch.export.Dim.DYNAMIC) for each in axes.values()]
+    if way == "trace":
+        run = torch.jit.trace(module, inputs(2))
+    elif way == "export":
+        run = torch.export.export(module, inputs(2), dynamic_shapes=shapes).module()
+    else:
+        if way == "onnx":
+            pytest.importorskip("onnxscript")
+        options = {"dynamic_shapes": shapes} if way == "onnx" else {"dynamic_axes": axes}
+        path = tmp_path / "n.onnx"
+        torch.onnx.export(
+            module, inputs(2), path, input_names=names, dynamo=way == "onnx", **options
+        )
+
+        def run(*X):
+            feed = {name: x.numpy() for name, x in zip(names, X, strict=True)}
+            return torch.tensor(next(sessions(path)).run(None, feed)[0])
+
+    for X in map(inputs, (7, 1)):
+        torch.testing.assert_close(run(*X), module(*X), rtol=1e-4, atol=1e-4)
+
+
 def test_wide_sparse_layers_stay_small(tmp_path):
     (x,) = variables(1)
     bumps = total(relu(1 - relu(x - k) - relu(k - x)) * k for k in range(2000))
@@ -119,11 +155,9 @@ def test_wide_sparse_layers_stay_small(tmp_path):
     assert next(sessions(tmp_path / "n.onnx")).run(None, {"X": [[[1234.0]]]})[0] == 1234
 
 
-@pytest.mark.parametrize("width", [3, 40])
-def test_lipschitz_models_take_any_number_of_tokens(tmp_path, width):
-    rng = random.Random(width)
+def stepping(rng, width):
     square = [rn.matrix(rng, width, width, 2 / width) for _ in range(3)]
-    network = lipschitz.LipschitzTransformer(
+    return lipschitz.LipschitzTransformer(
         Affine(rn.matrix(rng, width, 2), rn.matrix(rng, width, 1)),
         [
             lipschitz.Mlp(square[0], rn.matrix(rng, width, 1), Fraction(1, 31)),
@@ -132,6 +166,11 @@ def test_lipschitz_models_take_any_number_of_tokens(tmp_path, width):
         ],
         Affine(rn.matrix(rng, 1, width, 1), rn.matrix(rng, 1, 1)),
     )
+
+
+@pytest.mark.parametrize("width", [3, 40])
+def test_lipschitz_models_take_any_number_of_tokens(tmp_path, width):
+    network = stepping(rng := random.Random(width), width)
     files = [tmp_path / "n.onnx", tmp_path / "n.safetensors"]
     assert all(export_network(network, file).change < 1e-9 for file in files)
     for tokens in (1, 7):

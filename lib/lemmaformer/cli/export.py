@@ -9,12 +9,22 @@ import typer
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A weight file.")],
     output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="OUT", help="Ends in .onnx or .safetensors.")
+        Path,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="OUT",
+            help="Ends in .onnx or .safetensors, or is a folder for BERT.",
+        ),
     ],
     dtype: Annotated[str, typer.Option(metavar="float64|float32")] = "float64",
     eps: Annotated[
         str | None,
         typer.Option(metavar="E", help="The error that the export may have. [default: the file's]"),
+    ] = None,
+    architecture: Annotated[
+        str | None,
+        typer.Option(metavar="bert", help="Rewrite it for Hugging Face's BertModel."),
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Export without a proof, and claim nothing.")
@@ -27,7 +37,13 @@ def command(
 
     with progress_bar("Proving") as advance:
         rounding = export_network(
-            load(file), output, dtype=dtype, eps=eps, force=force, progress=advance
+            load(file),
+            output,
+            dtype=dtype,
+            eps=eps,
+            force=force,
+            architecture=architecture,
+            progress=advance,
         )
     print(f"Wrote {output}." if rounding else f"Wrote {output}, which claims nothing.")
     print(rounding)

@@ -1,15 +1,18 @@
 """Exporting a network, and opening one in PyTorch. The optional packages load only here."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lemmaformer.checker.rounding import Rounding, RoundingBound
+from lemmaformer.checker.rounding import Format, Rounding, RoundingBound
+from lemmaformer.checker.rounding.encoders import EncoderBound
 from lemmaformer.errors import InputError, at
+from lemmaformer.exchange.encoder import EncoderSizes, encoder_of
 from lemmaformer.exchange.proof import guarantee_of, judged
+from lemmaformer.exchange.stock import StockWeights, stock_weights
 from lemmaformer.exchange.tensors import round_network
 from lemmaformer.files import replacing
 from lemmaformer.network.storage import load
@@ -24,6 +27,7 @@ def export_network(
     dtype: str = "float64",
     eps: Any = None,
     force: bool = False,
+    architecture: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Rounding:
     """Write a network as `.onnx` or `.safetensors`, if it provably keeps its guarantee in `dtype`.
@@ -31,17 +35,56 @@ def export_network(
     The network's own error and the bound on rounding, which is the result's `change`, must add up
     to at most `eps`. That is the ε that the network was built for, unless you give another. Without
     such a proof nothing is written, unless `force`, and then the file claims nothing.
+
+    With `architecture="bert"`, `path` is a folder for Hugging Face's `BertModel`.
     """
+    options = {"eps": eps, "force": force, "progress": progress}
+    if architecture == "bert":
+        write = optional("bert_folder", "safetensors").write
+        weights, sizes, rounding = _encoder(network, dtype, False, options)
+        write(weights, sizes, network.tokens, Path(path), guarantee_of(rounding))
+        return rounding
+    if architecture is not None:
+        raise InputError(f"the architecture can only be bert, not {architecture!r:.40}.")
     extra = FORMATS.get(Path(path).suffix.lower())
     if extra is None:
         raise InputError(f"cannot tell the format of {path}. End it in .onnx or .safetensors.")
     format = optional(f"{extra}_file", extra)
     tensors = round_network(network, dtype)
     with replacing(path) as draft:
-        bound_in = partial(RoundingBound, network)
-        rounding = judged(network, bound_in, dtype, eps=eps, force=force, progress=progress)
+        rounding = judged(network, partial(RoundingBound, network), dtype, **options)
         format.write(tensors, draft, tensors.metadata() | guarantee_of(rounding))
     return rounding
+
+
+def to_encoder(
+    network: Any, dtype: Any = "float64", *, eps: Any = None, force: bool = False
+) -> Any:
+    """Return a network, or a weight file, as a module around PyTorch's own `TransformerEncoder`.
+
+    It maps (batch, tokens, d) to (batch, tokens, outputs). Its parts are `input`, `positions` if
+    the network has any, `encoder` and `output`. The guarantee is proved as by `export_network`,
+    and the module's `rounding` holds the result.
+    """
+    build = optional("torch_encoder", "torch").module
+    network = load(network) if isinstance(network, str | PathLike) else network
+    options = {"eps": eps, "force": force, "progress": None}
+    weights, sizes, rounding = _encoder(network, str(dtype).removeprefix("torch."), True, options)
+    module = build(weights, sizes)
+    module.rounding = rounding
+    return module
+
+
+def _encoder(
+    network: Any, dtype: str, norm_first: bool, options: dict[str, Any]
+) -> tuple[StockWeights, EncoderSizes, Rounding]:
+    @cache
+    def built(format: Format) -> Any:
+        return encoder_of(network, format, norm_first=norm_first)
+
+    encoder, sizes = built(Format.named(dtype))
+    rounding = judged(network, lambda f: EncoderBound(network, built(f)[0], f), dtype, **options)
+    return stock_weights(encoder, dtype), sizes, rounding
 
 
 def to_torch(source: Any, *, trainable: bool = False) -> Any:

@@ -17,14 +17,17 @@ from onnx import external_data_helper, helper, numpy_helper
 from scipy import sparse
 
 from lemmaformer.errors import InputError
+from lemmaformer.exchange.onnx_gelu import KNOTS_A_UNIT, REACH, normal_series
 from lemmaformer.exchange.state import SPARSE_PARTS, from_state
 from lemmaformer.exchange.tensors import Stacked, Tensors, read_plan
+from lemmaformer.network import rational
+from lemmaformer.network.ordinary import GELU_CUBIC
 
 _OPSET, _IR_VERSION = 17, 8
 OPERATORS = {
     *("Add", "Sub", "Mul", "Div", "MatMul", "ReduceSum", "Relu", "Softmax", "Gather", "Slice"),
     *("Identity", "Concat", "Expand", "Flatten", "Reshape", "Shape", "Transpose", "Squeeze"),
-    "Unsqueeze",
+    *("Unsqueeze", "Sqrt", "Tanh", "Clip", "Round", "Cast"),
 }
 """All that an export holds."""
 
@@ -48,7 +51,7 @@ def write(tensors: Tensors, path: Path, metadata: dict[str, str]) -> None:
         n = plan["tokens"] or "tokens"
         inputs = {"X": ["batch", d, n]}
         Y = ops.transpose(ops.run(layers, ops.transpose("X", 1, 0, 2)), 1, 0, 2)
-        name, shape = "Y", ["batch", outputs, n]
+        name, shape = "Y", ["batch", outputs, tensors.output_tokens or n]
     ops.nodes.append(helper.make_node("Identity", [Y], [name]))
     model = helper.make_model(
         helper.make_graph(
@@ -143,7 +146,7 @@ class _Onnx(Stacked):
     and a weight is its name in `Tensors`."""
 
     def __init__(self, tensors: Tensors) -> None:
-        self.tensors = tensors
+        self.tensors, self.dtype = tensors, np.dtype(tensors.plan["dtype"])
         self.nodes: list[Any] = []
         self.arrays: dict[str, NDArray[Any]] = {}
 
@@ -204,12 +207,24 @@ class _Onnx(Stacked):
         return self.node("Relu", X)
 
     def attend(self, values: str, keys: str, queries: str, heads: int = 1) -> str:
-        size = self.node("Div", self.node("Shape", values, end=1), [heads])
-        leading = self.node("Concat", [heads], size, axis=0)
-        V, K, Q = (self.reshape(Z, leading, Z) for Z in (values, keys, queries))
+        return self.multihead(values, keys, queries, heads, False)
+
+    def multihead(self, values: str, keys: str, queries: str, heads: int, causal: bool) -> str:
+        def by_head(Z: str) -> str:
+            size = self.node("Div", self.node("Shape", Z, end=1), [heads])
+            return self.reshape(Z, self.node("Concat", [heads], size, axis=0), Z)
+
+        V, K, Q = map(by_head, (values, keys, queries))
         # The axes are h(ead), s(ize), b(atch), and the tokens j, attended to, and k, attending.
         hbks, hbsj = self.transpose(Q, 0, 2, 3, 1), self.transpose(K, 0, 2, 1, 3)
-        hbkj = self.node("Softmax", self.node("MatMul", hbks, hbsj), axis=3)
+        logits = self.node("MatMul", hbks, hbsj)
+        if causal:
+            later = np.triu(np.full([self.tensors.plan["tokens"]] * 2, -np.inf), 1)
+            # After a readout there is one token, so the mask is cut to size.
+            mask = self.array("mask", later.astype(self.dtype))
+            mask = self.node("Slice", mask, [0, 0], self.node("Shape", logits, start=-2))
+            logits = self.node("Add", logits, mask)
+        hbkj = self.node("Softmax", logits, axis=3)
         hbks = self.node("MatMul", hbkj, self.transpose(V, 0, 2, 3, 1))
         features = self.node("Shape", values, end=1)
         return self.reshape(self.transpose(hbks, 0, 3, 1, 2), features, queries)
@@ -222,7 +237,51 @@ class _Onnx(Stacked):
     def descend(self, X: str, step: str, Y: str, W: str | None = None) -> str:
         if W is not None:
             Y = self.product(f"{W}.T", self.tensors.weights[W].T.copy(), Y)
+        return self.node("Sub", X, self.scaled("Mul", Y, self.weight(step)))
+
+    def scaled(self, operator: str, X: str, factor: str) -> str:
         # onnxruntime folds a scalar next to a MatMul into a float32 attribute, even in a float64
         # model. Expanding it at run time keeps it out of that rewrite.
-        size = self.node("Expand", self.weight(step), self.node("Shape", Y))
-        return self.node("Sub", X, self.node("Mul", Y, size))
+        return self.node(operator, X, self.node("Expand", factor, self.node("Shape", X)))
+
+    def number(self, value: Any) -> str:
+        return self.array(f"number{float(value)}", np.array(float(value), self.dtype))
+
+    def mean(self, X: str, axis: int) -> str:
+        count = self.node("Shape", X, start=axis, end=axis + 1)
+        count = self.node("Cast", count, to=helper.np_dtype_to_tensor_dtype(self.dtype))
+        return self.scaled("Div", self.node("ReduceSum", X, [axis]), count)
+
+    def normalize(self, X: str, gain: str, bias: str, eps: Any, centred: bool) -> str:
+        U = self.node("Sub", X, self.mean(X, 0)) if centred else X
+        square = self.node("Add", self.mean(self.node("Mul", U, U), 0), self.number(rational(eps)))
+        gain, bias = (self.node("Unsqueeze", self.weight(name), [1]) for name in (gain, bias))
+        Y = self.node("Div", U, self.node("Sqrt", square))
+        return self.node("Add", self.scaled("Mul", Y, gain), bias)
+
+    def gelu(self, X: str, by_tanh: bool) -> str:
+        def times(Z: str, factor: Any) -> str:
+            return self.scaled("Mul", Z, self.number(factor))
+
+        if by_tanh:
+            cube = times(self.node("Mul", X, self.node("Mul", X, X)), GELU_CUBIC)
+            tanh = self.node("Tanh", times(self.node("Add", X, cube), (2 / np.pi) ** 0.5))
+            return self.node("Mul", X, times(self.node("Add", tanh, self.number(1)), 0.5))
+        inside = self.node("Clip", X, self.number(-REACH), self.number(REACH))
+        knot = self.node("Round", times(inside, KNOTS_A_UNIT))
+        rest = self.node("Sub", inside, times(knot, 1 / KNOTS_A_UNIT))
+        place = self.node("Cast", knot, to=onnx.TensorProto.INT64)
+        place = self.node("Add", place, [REACH * KNOTS_A_UNIT])
+        *lower, share = (
+            self.node("Gather", self.array(f"normal.{order}", row.astype(self.dtype)), place)
+            for order, row in enumerate(normal_series())
+        )
+        for coefficient in reversed(lower):
+            share = self.node("Add", self.node("Mul", share, rest), coefficient)
+        return self.node("Mul", X, share)
+
+    def plus(self, X: str, Y: str) -> str:
+        return self.node("Add", X, Y)
+
+    def read_out(self, X: str, token: int | None) -> str:
+        return self.mean(X, 2) if token is None else self.node("Gather", X, [token], axis=2)

@@ -27,7 +27,7 @@ def judged(
 ) -> Rounding:
     """Return what is proved in `dtype`. Refuse if that is too little, unless `force`."""
     rounding = Judge(network, bound_in, lambda: _spread(network), eps, progress)(dtype)
-    if not rounding and not force:
+    if not (rounding or rounding.excused or force):
         raise InputError(f"nothing was exported. {rounding} --force exports it with no claim.")
     return rounding
 

@@ -15,7 +15,7 @@ from lemmaformer.errors import InputError
 from lemmaformer.evaluate.batch import Arrays, to_sparse
 from lemmaformer.evaluate.numbers import Floats
 from lemmaformer.files import read_json
-from lemmaformer.network import Attention, Matrix, Transformer
+from lemmaformer.network import Affine, Attention, Matrix, OrdinaryTransformer, Transformer
 from lemmaformer.network.equations import Pass
 from lemmaformer.network.layers import Layer, layers_of, matrices_of
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
@@ -24,6 +24,7 @@ from lemmaformer.network.storage import Keys, as_json, kind_of
 
 METADATA_KEY = "lemmaformer"
 VERSION = 1
+_WEIGHTS_OF = {"affine": ("W", "b"), "embedding": ("W", "B"), "norm": ("gain", "bias")}
 
 
 class Stacked(Pass[Any]):
@@ -54,6 +55,16 @@ class Tensors:
         """Whether the architecture is the Lipschitz one."""
         return bool(self.plan["architecture"] == "lipschitz")
 
+    @property
+    def ordinary(self) -> bool:
+        """Whether the architecture is the one with norms."""
+        return bool(self.plan["architecture"] == "ordinary")
+
+    @property
+    def output_tokens(self) -> int | None:
+        """The columns of the output, if the plan fixes them."""
+        return self.plan.get("output_tokens", self.plan.get("tokens"))  # type: ignore[no-any-return]
+
     def metadata(self) -> dict[str, str]:
         """Return what a file must hold beside the arrays."""
         shapes = {name: w.shape for name, w in self.weights.items() if sparse.issparse(w)}
@@ -81,7 +92,18 @@ class Tensors:
                 return part(name, ["A", "eta"], kind="in context")
             return SimpleNamespace(kind=kind, heads=[part(name, "OVKQ", count=heads)])
 
-        layers = [layer(f"layers.{i}", **sizes) for i, sizes in enumerate(self.plan["layers"])]
+        def ordinary(name: str, kind: str, **facts: Any) -> Any:
+            if kind == "residual":
+                facts = {
+                    side: [ordinary(f"{name}.{side}.{i}", **each) for i, each in enumerate(layers)]
+                    for side, layers in facts.items()
+                }
+            elif kind == "self-attention":
+                facts |= {key: part(f"{name}.{key}", "Wb") for key in "QKVO"}
+            return part(name, _WEIGHTS_OF.get(kind, ()), kind=kind, **facts)
+
+        read: Callable[..., Any] = ordinary if self.ordinary else layer
+        layers = [read(f"layers.{i}", **sizes) for i, sizes in enumerate(self.plan["layers"])]
         if self.lipschitz:
             return [
                 part("lift", "Wb", kind="affine"),
@@ -117,7 +139,7 @@ def read_plan(metadata: dict[str, str] | None) -> dict[str, Any]:
 
 
 def round_network(network: Any, dtype: str) -> Tensors:
-    """Round a network of either architecture, or a bare layer.
+    """Round a network of any architecture, or a bare layer.
 
     The heads of a layer are stacked into one V, K, Q and O, as PyTorch's attention has them. A
     matrix is dense only if it is a bias, small, or a quarter full.
@@ -131,6 +153,10 @@ def round_network(network: Any, dtype: str) -> Tensors:
         for name, part in {"lift": network.lift, **parts, "readout": network.readout}.items():
             weights |= {f"{name}.{key}": weight for key, weight in vars(part).items()}
         layers = [{"kind": kind_of(layer)} for layer in network.layers]
+    elif isinstance(network, OrdinaryTransformer):
+        plan = {"architecture": "ordinary", "inputs": network.inputs, "tokens": network.tokens}
+        plan["output_tokens"] = network.output_tokens
+        layers, weights = _without_weights(network.layers), dict(network.matrices)
     elif isinstance(network, Transformer | Layer):
         plan = {"architecture": "transformer", "inputs": network.inputs, "tokens": None}
         for layer in layers_of(network):
@@ -153,12 +179,24 @@ def round_network(network: Any, dtype: str) -> Tensors:
         # Runtimes mishandle empty arrays, so a layer of no neurons gets an idle one.
         shape = (max(weight.shape[0], 1), max(weight.shape[1], 1))
         W = to_sparse(weight if shape == weight.shape else Matrix(shape), dtype).tocoo()
-        dense = name[-1] in "bB" or shape[0] * shape[1] <= max(256, 4 * W.nnz)
+        dense = name.endswith(("b", "B", "gain", "bias")) or shape[0] * shape[1] <= max(
+            256, 4 * W.nnz
+        )
         return np.ascontiguousarray(W.toarray()) if dense else W
 
     common = {"version": VERSION, "dtype": dtype, "outputs": network.outputs, "layers": layers}
     common |= {key: as_json(getattr(network, key, None)) for key in ("columns", "domain")}
     return Tensors({**plan, **common}, {name: rounded(name, w) for name, w in weights.items()})
+
+
+def _without_weights(part: Any) -> Any:
+    """The plan of an ordinary Transformer's layers."""
+    if isinstance(part, tuple):
+        return [_without_weights(layer) for layer in part]
+    if not hasattr(part, "kind"):
+        return as_json(part)
+    facts = {k: v for k, v in vars(part).items() if not isinstance(v, Matrix | Affine)}
+    return {"kind": part.kind, **{key: _without_weights(fact) for key, fact in facts.items()}}
 
 
 def _stacked_heads(layer: Attention) -> dict[str, Matrix]:

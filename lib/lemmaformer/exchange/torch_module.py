@@ -11,6 +11,7 @@ from scipy import sparse
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.tensors import METADATA_KEY, Stacked, Tensors
 from lemmaformer.exchange.trainable import made_trainable
+from lemmaformer.network import rational
 
 
 class SparseWeight(torch.nn.Module):
@@ -27,7 +28,9 @@ class SparseWeight(torch.nn.Module):
         # torch.sparse would make the gradient of the matrix dense.
         into, source = (self.columns, self.rows) if transposed else (self.rows, self.columns)
         terms = self.values[:, None] * Z.index_select(0, source)
-        return Z.new_zeros(self.shape[transposed], Z.shape[1]).index_add(0, into, terms)
+        # `index_add` would go to ONNX as a scatter that keeps one term of each sum.
+        sums = Z.new_zeros(self.shape[transposed], Z.shape[1])
+        return sums.scatter_add(0, into[:, None].expand_as(terms), terms)
 
 
 class NetworkModule(torch.nn.Module):
@@ -54,13 +57,15 @@ class NetworkModule(torch.nn.Module):
 
     def _input(self, X: Any) -> Any:
         like = next(self.parameters())
+        if torch.is_tensor(X):  # `as_tensor` would make a constant of it, in a trace.
+            return X.to(like)
         return torch.as_tensor(X, dtype=like.dtype, device=like.device)
 
     def _run(self, *inputs: Any) -> Any:
         """Map (..., features, tokens) to (..., outputs, tokens)."""
         batch = inputs[0].shape[:-2]
         layers = Tensors(self.plan, {}).layers(lambda name: attrgetter(name)(self))
-        states = (X.reshape(batch.numel(), *X.shape[-2:]).transpose(0, 1) for X in inputs)
+        states = (X[None].flatten(0, -3).transpose(0, 1) for X in inputs)
         Z = _Torch().run(layers, *states).transpose(0, 1)
         return Z.reshape(*batch, *Z.shape[1:])
 
@@ -70,7 +75,9 @@ class TransformerModule(NetworkModule):
 
     def forward(self, X: Any) -> Any:
         X, d, n = self._input(X), self.plan["inputs"], self.plan["tokens"]
-        if X.ndim < 2 or X.shape[-2] != d or n not in (None, X.shape[-1]):
+        if not torch.jit.is_tracing() and (
+            X.ndim < 2 or X.shape[-2] != d or (n is not None and X.shape[-1] != n)
+        ):
             raise InputError(f"expected the shape (batch, {d}, {n or 'n'}), not {tuple(X.shape)}.")
         return self._run(X)
 
@@ -80,7 +87,7 @@ class LipschitzModule(NetworkModule):
 
     def forward(self, context: Any, query: Any) -> Any:
         context, query, d = self._input(context), self._input(query), self.plan["inputs"]
-        if (
+        if not torch.jit.is_tracing() and (
             context.ndim < 2
             or context.shape[-2] == 0
             or context.shape[-1] != d
@@ -90,15 +97,17 @@ class LipschitzModule(NetworkModule):
                 f"expected a context (batch, tokens, {d}) of at least one token and a query "
                 f"(batch, {d}), not {tuple(context.shape)} and {tuple(query.shape)}."
             )
-        return self._run(query[..., None], context.mT)[..., 0]
+        return self._run(query[..., None], context.transpose(-2, -1))[..., 0]
 
 
 def module(tensors: Tensors, trainable: bool) -> Any:
-    """Build the module of either architecture."""
+    """Build the module of any architecture."""
     kind = LipschitzModule if tensors.lipschitz else TransformerModule
     built = kind(made_trainable(tensors) if trainable else tensors)
     for index, layer in enumerate(tensors.plan["layers"]):
-        if trainable and "heads" in layer:  # Then the state dictionary alone tells the layers.
+        if (
+            trainable and layer["kind"] == "attention" and "heads" in layer
+        ):  # Then the state dictionary alone tells the layers.
             built.get_submodule(f"layers.{index}").register_buffer(
                 "heads", torch.tensor(layer["heads"])
             )
@@ -115,9 +124,17 @@ class _Torch(Stacked):
         return X.relu()
 
     def attend(self, values: Any, keys: Any, queries: Any, heads: int = 1) -> Any:
-        V, K, Q = (Z.unflatten(0, (heads, len(Z) // heads)) for Z in (values, keys, queries))
-        attention = torch.einsum("hsbj,hsbk->hbkj", K, Q).softmax(-1)
-        return torch.einsum("hsbj,hbkj->hsbk", V, attention).flatten(0, 1)
+        return self.multihead(values, keys, queries, heads, False)
+
+    def multihead(self, values: Any, keys: Any, queries: Any, heads: int, causal: bool) -> Any:
+        V, K, Q = (
+            Z.reshape(heads, Z.shape[0] // heads, *Z.shape[1:]) for Z in (values, keys, queries)
+        )
+        logits = Q.permute(0, 2, 3, 1) @ K.transpose(1, 2)
+        if causal:
+            logits = logits + logits.new_full(logits.shape[-2:], -torch.inf).triu(1)
+        mixed = logits.softmax(-1) @ V.permute(0, 2, 3, 1)
+        return mixed.permute(0, 3, 1, 2).flatten(0, 1)
 
     def add(self, X: Any, products: Iterable[tuple[Any, Any]]) -> Any:
         return sum((_times(W, Y) for W, Y in products), X)
@@ -125,8 +142,23 @@ class _Torch(Stacked):
     def descend(self, X: Any, step: Any, Y: Any, W: Any = None) -> Any:
         return X - step * (Y if W is None else _times(W, Y, transposed=True))
 
+    def normalize(self, X: Any, gain: Any, bias: Any, eps: Any, centred: bool) -> Any:
+        U = X - X.mean(0) if centred else X
+        return (
+            U / (U.square().mean(0) + float(rational(eps))).sqrt() * gain[:, None] + bias[:, None]
+        )
+
+    def gelu(self, X: Any, by_tanh: bool) -> Any:
+        return torch.nn.functional.gelu(X, approximate="tanh" if by_tanh else "none")
+
+    def plus(self, X: Any, Y: Any) -> Any:
+        return X + Y
+
+    def read_out(self, X: Any, token: int | None) -> Any:
+        return X.mean(2, keepdim=True) if token is None else X[..., token : token + 1]
+
 
 def _times(W: Any, X: Any, transposed: bool = False) -> Any:
     Z = X.flatten(1)
     Z = W(Z, transposed) if isinstance(W, SparseWeight) else (W.T if transposed else W) @ Z
-    return Z.reshape(len(Z), *X.shape[1:])
+    return Z.reshape(Z.shape[0], *X.shape[1:])

@@ -27,7 +27,7 @@ def made_trainable(tensors: Tensors) -> Tensors:
             "Build the network for a larger error, or leave out `trainable`."
         )
     weights = {k: W.toarray() if sparse.issparse(W) else W for k, W in tensors.weights.items()}
-    if tensors.lipschitz:
+    if tensors.lipschitz or tensors.ordinary:
         return Tensors(tensors.plan, weights)
     random, (d, n) = np.random.default_rng(0), (tensors.plan["inputs"], tensors.plan["tokens"] or 2)
     box = np.array(tensors.stated()["domain"] or [(0, 1)] * (d * n), dtype=float)

@@ -15,8 +15,8 @@ import pytest
 
 import random_networks as rn
 from lemmaformer import approximate, export_network, forward, lipschitz, to_torch
-from lemmaformer.checker.rounding import Format, RoundingBound, outwards, propagation
-from lemmaformer.checker.rounding.formats import EXP_ULPS
+from lemmaformer.checker.rounding import Format, RoundingBound, norms, outwards, propagation
+from lemmaformer.checker.rounding.formats import EXP_ULPS, GELU_ROUNDINGS
 from lemmaformer.checker.rounding.lines import Reading
 from lemmaformer.checker.rounding.propagation import ErrorPass
 from lemmaformer.checker.rounding.sums import RoundedSums
@@ -24,10 +24,13 @@ from lemmaformer.evaluate import Mp
 from lemmaformer.exchange.onnx_file import OPERATORS, runner
 from lemmaformer.exchange.tensors import round_network
 from lemmaformer.network import (
+    Activation,
     Affine,
     Attention,
     Embedding,
     Matrix,
+    Norm,
+    OrdinaryTransformer,
     block,
     compose,
     head,
@@ -118,6 +121,28 @@ def test_tips_and_ties_stay_within_the_bound(tmp_path, target, shape, constructi
     assert measured(network, points, dtype, tmp_path) <= bound(network, dtype, whole * 0.9) <= whole
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("seed", range(8))
+def test_ordinary_transformers_stay_within_the_bound(tmp_path, seed, dtype):
+    rng = random.Random(seed)
+    network, points = rn.ordinary(rng), aimed(rng, 2, 3, 4)
+    change = measured(network, points, dtype, tmp_path)
+    near = RoundingBound(network, Format.named(dtype)).at_points([np.ravel(X) for X in points])
+    assert change <= min(near, bound(network, dtype), 1e3 * np.finfo(dtype).eps)
+    assert near < 1e-6 or dtype == "float32"
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("function", ["gelu", "gelu_tanh"])
+def test_gelu_is_as_good_as_assumed(tmp_path, function, dtype):
+    network = OrdinaryTransformer(Embedding.identity(1, 1), [Activation(function)])
+    rng = random.Random(0)
+    for size in (1, 4, 12):
+        points = [[[F(rng.randint(2**15, 2**16) * size, 2**16) * s]] for s in (1, -1) * 40]
+        allowed = GELU_ROUNDINGS * Format.named(dtype).unit * size / 2
+        assert measured(network, points, dtype, tmp_path) <= allowed
+
+
 def on(box, *layers):
     """A network of one token, from the rows of its maps."""
     network = compose(Embedding.identity(len(box), 1), rn.layered(*layers))
@@ -144,6 +169,13 @@ def descending(x):
     lift, readout = (Affine(Matrix.identity(1), Matrix.column([b])) for b in (-1000, 0))
     box = [(1000, 1001)]
     return lipschitz.LipschitzTransformer(lift, [step], readout, domain=box), [[x, x]]
+
+
+def normed(x, y):
+    """RMSNorm at one point."""
+    norm = Norm(Matrix.column([1, 1]), Matrix((2, 1)), F(1, 10**20), centred=False)
+    shift = Embedding(Matrix.identity(2), Matrix.column([-1, 0]))
+    return OrdinaryTransformer(shift, [norm], domain=((x, x), (y, y))), [[x], [y]]
 
 
 U = F(1, 2**24)
@@ -199,6 +231,7 @@ TERMS = {
         "0",
         at([U / 2], [[1, 1], [-1, 1]], [[1, -1, 0]]),
     ),
+    "norm": (norms, "normalized", "up(incoming + own)", "own", normed(HALF, 1000 * U)),
     "descent": (ErrorPass, "_mlp", "stretch(X.error)", "0", descending(1000 + 511 * U)),
     "keys": (*LOGITS, "queries.reach * keys.error", "0", one_head([HALF, 1], [0, 1], 2**20, 1)),
     "products of logits": (
@@ -276,9 +309,9 @@ def test_the_runtimes_exponentials_are_as_good_as_assumed(tmp_path, dtype):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("draw", [rn.transformer, random_lipschitz])
+@pytest.mark.parametrize("draw", [rn.transformer, rn.ordinary, random_lipschitz])
 def test_onnxruntimes_optimiser_changes_no_weight_and_scales_no_product(tmp_path, draw, dtype):
-    export_network(draw(random.Random(5)), tmp_path / "n.onnx", dtype=dtype)
+    export_network(draw(random.Random(5)), tmp_path / "n.onnx", dtype=dtype, force=True)
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.optimized_model_filepath = 4, str(tmp_path / "fast.onnx")
     onnxruntime.InferenceSession(tmp_path / "n.onnx", options)

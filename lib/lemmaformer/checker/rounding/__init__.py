@@ -2,7 +2,8 @@
 
 `formats` says what is assumed of the arithmetic. `propagation` carries a range and an error through
 the layers, by the rules in `sums`, `lines`, `softmax` and `descent`. `search` halves the domain,
-and `guarantee` adds the network's own error.
+and `guarantee` adds the network's own error. `norms`, `imitation` and `encoders` serve the
+Transformers that people train.
 """
 
 from lemmaformer.checker.rounding.formats import Format

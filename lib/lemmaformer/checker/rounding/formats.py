@@ -18,6 +18,16 @@ EXP_ULPS = 4
 SOFTMAX_BLOCK = 128
 """A softmax may rescale its running sums once for each so many tokens."""
 
+GELU_ROUNDINGS = 32
+"""GELU errs by at most so many roundings of its input's size."""
+
+NORM_ROUNDINGS = 6
+"""A norm of d entries takes so many roundings for 1/√(variance + eps), and as many for an entry.
+
+Its mean errs by at most 2d + 8 roundings of the largest entry, and its variance by as many of the
+mean square.
+"""
+
 _EXPONENT_BITS = np.int64(0x7FF << 52)
 
 

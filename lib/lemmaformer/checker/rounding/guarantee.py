@@ -22,6 +22,7 @@ from lemmaformer.checker.certify.certificate import (
 from lemmaformer.checker.rounding.formats import Format
 from lemmaformer.checker.rounding.search import Progress, RoundingBound
 from lemmaformer.errors import InputError
+from lemmaformer.network import OrdinaryTransformer
 from lemmaformer.network.boxes import cube
 from lemmaformer.network.scalars import rational, short_text
 
@@ -48,6 +49,7 @@ class Rounding:
     kept: bool
     text: str
     total: Fraction | None = None
+    excused: bool = False  # Nothing was proved, and nothing had to be.
 
     def __bool__(self) -> bool:
         return self.kept
@@ -91,6 +93,12 @@ class Judge:
         if eps is not None:
             return self._within(dtype, bound, eps, f"ε = {short_text(eps)}", note)
         room = HARMLESS * Fraction(spread) if isfinite(spread := self.spread()) else Fraction(0)
+        if dtype == "float64" and isinstance(self.network, OrdinaryTransformer):
+            # A bound through several norms is often far too large, and there is no finer type.
+            change = bound.on_domain(room)
+            if room < change:
+                text = f"In {dtype}, no useful bound on rounding was proved.{note}"
+                return Rounding(dtype, change, False, text, excused=True)
         allowed = f"{_below(room)}, a hundredth of the spread of its outputs"
         return self._within(dtype, bound, room, allowed, note)
 
@@ -195,7 +203,7 @@ def _refusal(dtype: str, change: float, problem: str, finer: bool, others: list[
 
 def _effect(change: float) -> str:
     if change == inf:
-        return "a number may overflow"
+        return "rounding has no finite bound, so a number may overflow"
     return f"rounding may change an output by {_above(change)}"
 
 

@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lemmaformer.checker.bounds.arrays import Array
+from lemmaformer.checker.rounding import norms
 from lemmaformer.checker.rounding.descent import Stretch
 from lemmaformer.checker.rounding.formats import Format
 from lemmaformer.checker.rounding.lines import Directions, Reading, Units
 from lemmaformer.checker.rounding.outwards import plus_up, up
 from lemmaformer.checker.rounding.softmax import attended, logit_error
-from lemmaformer.checker.rounding.sums import RoundedSums
+from lemmaformer.checker.rounding.sums import RoundedSums, bias_of
 from lemmaformer.checker.rounding.values import Tracked, joined
 from lemmaformer.network import Matrix
 from lemmaformer.network.equations import Pass
@@ -130,14 +131,53 @@ class ErrorPass(Pass[Tracked]):
         *,
         steepness: Any = 0.0,
         scalings: int = 0,
+        masked: bool = False,
     ) -> Tracked:
         delta, largest = logit_error(keys, queries, self.tokens, self.format, scalings)
         uniform = ((keys.size == 0).all(2, keepdims=True) | (queries.size == 0)).all(0)
-        Y = attended(values, delta, self.tokens, self.format, uniform, steepness)
+        Y = attended(values, delta, self.tokens, self.format, uniform & (not masked), steepness)
         # A runtime may add up all the weighted values before it divides.
         for size in (largest[None], up(2 * self.tokens * values.reach), Y.reach):
             self.watch(size)
         return Y
+
+    def relu(self, X: Tracked) -> Tracked:
+        return Tracked(np.maximum(X.low, 0), np.maximum(X.high, 0), (X.positive > 0) * X.error)
+
+    def gelu(self, X: Tracked, by_tanh: bool) -> Tracked:
+        self.watch(up(X.reach**3 if by_tanh else 2 * X.reach))
+        return norms.gelu(X, self.format)
+
+    def normalize(self, X: Tracked, gain: Matrix, bias: Matrix, eps: Any, centred: bool) -> Tracked:
+        columns = self.kept(
+            "norm",
+            (gain, bias),
+            lambda: [bias_of(b, len(X.low), self.format) for b in (gain, bias)],
+        )
+        Y, largest = norms.normalized(X, columns[0], columns[1], eps, centred, self.format)
+        self.watch(np.maximum(largest, Y.reach))
+        return Y
+
+    def multihead(
+        self, values: Tracked, keys: Tracked, queries: Tracked, heads: int, causal: bool
+    ) -> Tracked:
+        def share(X: Tracked, index: int) -> Tracked:
+            size = len(X.low) // heads
+            return X[index * size : (index + 1) * size]
+
+        shares = ([share(X, index) for X in (values, keys, queries)] for index in range(heads))
+        return joined([self.attend(V, K, Q, masked=causal) for V, K, Q in shares])
+
+    def plus(self, X: Tracked, Y: Tracked) -> Tracked:
+        size = len(X.low)
+        return self.add(X, [(self.kept(f"identity {size}", [], lambda: Matrix.identity(size)), Y)])
+
+    def read_out(self, X: Tracked, token: int | None) -> Tracked:
+        if token is None:
+            self.watch(up(2 * self.tokens * X.reach))
+            return attended(X, np.zeros(1), self.tokens, self.format, True, 0.0)
+        chosen = slice(None) if X.low.shape[2] == 1 else slice(token, token + 1)
+        return X[:, :, chosen]
 
 
 def after_identity(size: int, matrices: Iterable[Matrix]) -> Matrix:

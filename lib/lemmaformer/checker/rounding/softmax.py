@@ -58,7 +58,7 @@ def attended(
     # A steep head's mean stays within (log n + 2Δ) / steepness of the largest value. The mean
     # distance of the values from their mean is at most twice that, and it is the slope in Δ.
     below = up((_LOG_2 * tokens.bit_length() + 2 * delta) / steepness)
-    moved = np.minimum(moved, up(np.minimum(2 * delta, 1) * below))
+    moved = np.fmin(moved, up(np.minimum(2 * delta, 1) * below))
     sums = format.gamma(2 * tokens + 2 * _blocks(tokens)) * weighted(values.reach)
     underflow = 4 * (EXP_ULPS + 1) * tokens * format.tiny * (1 + hull.reach)
     error = up(moved + weighted(values.error) + sums + underflow)
