@@ -253,6 +253,7 @@ def test_memorize_refuses_a_length_before_it_reads_on(saved, cli, tmp_path, opti
         ("id,x\n1,5.5\n2,7\n3,9\n", [F(11, 2), 7, 9]),
         ("t\n0,5\n1,7\n", [F(1, 2), F(17, 10)]),
         ("Weight, kg\n70,5\n80\n", [F(141, 2), 80]),
+        ("sep=,\nt\n1\n", [1]),
         ("2024 data\nt\n1\n", [1]),
     ],
 )

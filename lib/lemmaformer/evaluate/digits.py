@@ -1,9 +1,10 @@
 """Outputs to a stated number of digits, at whatever precision that takes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
-from functools import partial
-from itertools import combinations
+from functools import cache, partial
+from itertools import chain, combinations, islice
 from typing import Any
 
 import flint
@@ -12,14 +13,19 @@ from lemmaformer.errors import InputError, LimitError
 from lemmaformer.evaluate import passes
 from lemmaformer.evaluate.evaluator import Evaluator
 from lemmaformer.evaluate.numbers import Balls
+from lemmaformer.evaluate.packed import Packed, Unpackable
 from lemmaformer.evaluate.passes import Rows, Sequential
 from lemmaformer.evaluate.points import matrices, require_inside
 from lemmaformer.network import OrdinaryTransformer
+from lemmaformer.network.layers import Transformer
 from lemmaformer.network.lipschitz.anchors import Prompt, as_points
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, contains
+from lemmaformer.network.scalars import rational
 
 MAX_DIGITS = 10_000
 MAX_BITS = 2**17
+BATCH = 512
+_PACKING_GAIN = 200  # How much less a weight costs, for each point, when points are packed.
 
 
 def predict(
@@ -32,7 +38,7 @@ def predict(
     """Return the output matrix at each input matrix, as `Decimal`s.
 
     Each value is within 10^(-digits)·max(1, its size) of the true one. This is rigorous: the
-    network runs in ball arithmetic, and the precision is doubled until the balls are that narrow.
+    network runs exactly, or in ball arithmetic at a precision that makes the balls that narrow.
 
     The points may also be flat rows or a DataFrame, as `fit` takes them. If the network claims an
     error on a box, a point outside that box is refused, unless `outside` is true.
@@ -55,11 +61,39 @@ def predict(
     if isinstance(network, OrdinaryTransformer):
         return list(to_digits(partial(passes.forward, network), points, digits))
     if not isinstance(network, LipschitzTransformer):
-        return list(to_digits(Evaluator(network), points, digits))
+        return list(_standard(network, iter(points), digits))
     from lemmaformer.network.lipschitz.step_sizes import translations
 
     run = partial(_run_checked, network, translations(network.lift, network.layers))
     return [[y for (y,) in rows] for rows in to_digits(run, enumerate(points, 1), digits)]
+
+
+def _standard(network: Any, points: Iterator[Any], digits: int) -> Iterator[Rows]:
+    """Exactly and in batches where that is possible and faster, and else point by point."""
+    evaluator, pending = cache(lambda: Evaluator(network)), list(islice(points, BATCH))
+    done = 0
+    with suppress(Unpackable):
+        # A table of breakpoints costs a bisection a point, which beats any pass over its weights.
+        if not isinstance(network, Transformer) or (
+            len(pending) == BATCH and evaluator().saves > _PACKING_GAIN
+        ):
+            raise Unpackable
+        packed = Packed(network)
+        while pending:
+            exact = packed([_fractions(network, X) for X in pending])
+            yield from to_digits(_as_balls, exact, digits, done)
+            done, pending = done + len(pending), list(islice(points, BATCH))
+        return
+    yield from to_digits(evaluator(), chain(pending, points), digits, done)
+
+
+def _fractions(network: Transformer, X: Any) -> Rows:
+    return [list(map(rational, row)) for row in passes.read_input(network, X, passes.EXACT)]
+
+
+def _as_balls(rows: Rows, balls: Balls) -> Rows:
+    with balls.active():
+        return [list(map(balls.convert, row)) for row in rows]
 
 
 def _inside(network: Any, points: Iterable[Any]) -> Iterator[Any]:
@@ -103,14 +137,14 @@ def _too_far_apart(eta: Any, keys: Rows) -> bool:
 
 
 def to_digits(
-    run: Callable[[Any, Balls], Rows], points: Iterable[Any], digits: int
+    run: Callable[[Any, Balls], Rows], points: Iterable[Any], digits: int, done: int = 0
 ) -> Iterator[Rows]:
     """Yield `run(point, balls)` for each point as decimals, raising the precision as needed."""
     if not isinstance(digits, int) or digits < 1:
         raise InputError(f"the number of digits must be a whole number from 1, not {digits}.")
     if digits > MAX_DIGITS:
         raise LimitError(f"{digits:,} digits are past the limit of {MAX_DIGITS:,}. Ask for fewer.")
-    for index, point in enumerate(points, start=1):
+    for index, point in enumerate(points, start=done + 1):
         # Every point starts afresh, so that its digits do not depend on the points before it.
         bits = 1 << (4 * digits + 128).bit_length()
         while (rows := _decimals(run(point, Balls(bits)), digits, bits)) is None:

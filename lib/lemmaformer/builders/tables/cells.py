@@ -21,6 +21,7 @@ _DECIMAL = re.compile(r"[+-]?(?=[.,]?\d)\d*([.,]?)\d*(?:[eE][+-]?0*(\d+))?", re.
 _RATIO = re.compile(r"([+-]?\d+) */ *(\d+)", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:[.,'’\s]\d{3})+(?:[.,]\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_DATA = re.compile(r"[-+−]?([.,]?\d|inf(inity)?$)|#[a-z]")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 _MARK_NAMES = {".": "point", ",": "comma"}
 
@@ -108,9 +109,7 @@ def is_number(cell: str) -> bool:
 def looks_like_data(cell: str) -> bool:
     """Whether the cell starts like a number, or marks a missing one. A name rarely does."""
     text = cell.strip().casefold()
-    return bool(re.match(r"[-+−]?([.,]?\d|inf(inity)?$)|#[a-z]", text)) or (
-        text in _MISSING and text != ""
-    )
+    return bool(text and (text in _MISSING or _DATA.match(text)))
 
 
 def _place(cell: str, line: int, column: str) -> str:

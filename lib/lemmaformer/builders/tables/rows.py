@@ -23,6 +23,7 @@ NumberedRow = tuple[int, list[str]]
 
 HEADER_WITHIN = 100  # lines
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_WORD = re.compile(r" *[\w.-]* *")
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # tried in turn, unless a byte-order mark tells
 
 
@@ -175,5 +176,5 @@ def _is_faulty_row(row: NumberedRow, above: NumberedRow) -> bool:
     """Whether a row of text is the first with data, because the row above it is the header."""
     if _filled(above[1]) < _filled(row[1]) - 1 or not _filled(above[1]):
         return False
-    is_names = _filled(above[1]) == _filled(row[1]) and not any(" " in c.strip() for c in above[1])
+    is_names = _filled(above[1]) == _filled(row[1]) and all(_WORD.fullmatch(c) for c in above[1])
     return any(map(looks_like_data, row[1])) or (is_names and above[0] == row[0] - 1)
