@@ -19,7 +19,7 @@ Proof.
   intros d n N r phi X Hd Hn HN Hr Hphi HX.
   destruct (token_direction_exists d n N X Hd) as [u Hu]. exists u. cbv zeta.
   rewrite <- repaired_sharpness.
-  apply context_network_works; try easy; [apply Hu | | apply Rle_refl |].
+  apply context_network_works; try easy; try apply Rle_refl; [apply Hu | |].
   - unfold ceiling, raised. cbn [counts longest_profile]. lra.
   - eapply Rle_trans; [|apply Rmax_l]. lra.
 Qed.

@@ -76,6 +76,7 @@ def test_steps_count_only_through_a_conclusion_as_weak_as_they_are(lemma, record
 @pytest.mark.parametrize(
     ("breaks", "repaired", "expected"),
     [
+        ("corner", None, ("holds", "true", "proof")),
         ("wording", None, ("holds", "true", "proof")),
         ("step", None, ("failed", "unsettled", "sample")),
         ("step", "proof", ("proof-repaired", "true", "proof-at-size")),
@@ -195,3 +196,9 @@ def test_a_console_that_is_not_utf8_still_gets_the_claim(lemma, monkeypatch):
     monkeypatch.setattr("sys.stdout", console)
     lemma.claim("values", "ε ≤ 1", PROOF)
     assert b"values: ? ? 1" in console.buffer.getvalue()
+
+
+def test_true_as_printed_says_that_a_corner_is_excluded(lemma, record):
+    lemma.counterexample("values", "at ε = 1", FALSE, breaks="corner")
+    lemma.claim("values", "for ε < 1", PROOF)
+    assert judge(record()).as_printed == "true, but for a corner"

@@ -24,6 +24,7 @@ TESTS = ("enclosure", "sample")
 NO_CONTROL = "It has no control, so nothing shows that its checks can fail."
 _ORDER = (*LABELS, *UNSUPPORTED)
 _AT_SIZE = "at the sizes named"
+_CORNER = "but for a corner"
 _CAVEATS = {
     COQ_ASSUMING: "resting on assumptions",
     "written proof": "resting on prose",
@@ -83,7 +84,9 @@ def judge(record: Record, problems: Sequence[str] = (), *, coq_checked: bool = F
     printed = _printed(record, verdict)
     in_coq = {part for theorem in record.theorems if coq_checked for part in theorem.parts}
     at_size = any(grade == "proof-at-size" for part, grade in grades.items() if part not in in_coq)
-    caveat = _CAVEATS.get(word, _AT_SIZE * at_size) * (printed == "true")
+    corner = _CORNER * any(claim.breaks == "corner" for claim in record.claims)
+    caveats = (corner, _CAVEATS.get(word, _AT_SIZE * at_size))
+    caveat = ", ".join(filter(None, caveats)) * (printed == "true")
     if word in UNSUPPORTED:
         reason = faults[0] if faults else record.reason
         return Judgement(verdict, printed, "", reason, None, labels, notes, "sample", grades, None)
@@ -175,7 +178,7 @@ def _listed(opening: str, texts: Sequence[str]) -> str:
 
 def _broken(record: Record, part: str) -> set[Break]:
     breaks = (claim.breaks for claim in record.claims if claim.part == part and claim.passed)
-    return {each for each in breaks if each and each != "wording"}
+    return {each for each in breaks if each and each not in ("corner", "wording")}
 
 
 def _support(record: Record, part: str) -> list[Claim]:

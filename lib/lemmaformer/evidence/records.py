@@ -10,7 +10,7 @@ RECORDS_VARIABLE = "LEMMAFORMER_RECORDS"
 
 Role: TypeAlias = Literal["support", "counterexample", "control"]
 Repair: TypeAlias = Literal["proof", "statement"]
-Break: TypeAlias = Literal["statement", "construction", "step", "wording"]
+Break: TypeAlias = Literal["statement", "construction", "step", "corner", "wording"]
 Weight: TypeAlias = Literal["gap", "constant", "corner"]
 """Heaviest first: a gap that matters, a wrong constant, a corner case or a slip of notation."""
 

@@ -158,8 +158,9 @@ class Statement:
 
         `breaks` says what fails: the `"statement"` itself (for an existence statement, that
         takes an argument over all allowed networks), its `"construction"`, a `"step"` of its
-        proof, or only some `"wording"`. With no repair, a broken statement is `refuted`, and a
-        broken construction or step must be left open.
+        proof, the statement only at a `"corner"` of its parameters that no theorem reaches, or only
+        some `"wording"`. With no repair, a broken statement is `refuted`, and a broken construction
+        or step must be left open.
         """
         if breaks not in get_args(Break):
             raise InputError(f"`breaks` must be one of {get_args(Break)}, not {breaks!r}.")

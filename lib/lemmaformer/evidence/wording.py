@@ -25,6 +25,7 @@ def show(claim: Claim) -> None:
         grade = "step, " * claim.step + label(claim.evidence, [claim])
     else:
         against = f" to the printed {claim.breaks}" if claim.breaks else ""
+        against = " at a corner" if claim.breaks == "corner" else against
         say(f"✗ {claim.role}{against}: {claim.text}")
         grade = "refuted"
     say(f"[{grade}] {' · '.join(filter(None, how))}", indent="    ")

@@ -255,8 +255,8 @@ Section Locator.
     assert (Gain : locator_gain * b = INR (a + d) * (b' * 1) + b')
       by (unfold locator_gain, b'; ring).
     assert (Rest : block_le (prepend (mixing d n) both) b').
-    { apply (compose_le_product (a + d) (d + n + d) (D + D + 5) (linear (mixing d n))); try easy;
-        [lra | |].
+    { apply (compose_le_product (a + d) (d + n + d) (D + D + 5) (linear (mixing d n)));
+        try easy; try lra.
       - apply block_le_linear, mixing_le.
       - apply beside_le; auto using spread_le. }
     apply compose_le.
