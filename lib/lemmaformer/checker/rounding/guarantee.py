@@ -148,6 +148,7 @@ class Judge:
             # That argument stops as soon as it is within what it was asked for.
             tighter = self._certificate(eps - Fraction(change), seconds=0)
             proved = tighter.bound if tighter and tighter.bound is not None else proved
+        witness = getattr(self.network, "witness", None)
         errs = f"The network errs by at most {_above(proved)}"
         if change <= eps - proved:
             total = proved + Fraction(change)
@@ -164,7 +165,7 @@ class Judge:
         finer = (
             dtype == "float32" and self._bound("float64").on_domain(eps - proved) <= eps - proved
         )
-        others = ["build it for a larger ε"]
+        others = ["build it for a larger ε" + " or with --construction formula" * (not witness)]
         if _FINER * change < eps:
             smaller = _below(eps - _FINER * Fraction(change))
             others = [f"build it with --eps {smaller} and export that with --eps {short_text(eps)}"]
