@@ -92,7 +92,13 @@ def test_the_slope_at_smoothness_three_halves(exercise):
     page = exercise("minimax/theorem-3", experiments=one)
     theory, measured = re.findall(r"D = 1, γ = 3/2 +(-0\.\d+) +(-0\.\d+)", page.text)[0]
     assert float(theory) == -0.75 == pytest.approx(float(measured), abs=0.06)
-    assert page.verdict == "proof-repaired"
+    assert page.verdict == "statement-repaired"
+
+
+def test_less_noise_changes_only_the_constant(exercise):
+    page = exercise("extensions/lower-bound", noise="0.05")
+    assert numbers_after("\ninsider   ", page) == pytest.approx([1 / 3] * 4, abs=0.08)
+    assert page.verdict == "holds"
 
 
 @pytest.mark.parametrize(("teeth", "levels"), [(16, 1), (2, 4)])

@@ -155,12 +155,14 @@ def test_a_theorem_stands_only_if_it_is_true_as_printed_and_rests_on_nothing_tha
 
 
 def test_the_sentence_that_the_theorems_stand_names_their_caveats():
+    found = [("minimax", "statement-repaired", "unsettled"), ("lipschitz", "holds", "true")]
     both = [
         SimpleNamespace(
-            id=f"{paper}/theorem-3", verdict="holds", printed="true", rests_on_label="cited"
+            id=f"{paper}/theorem-3", verdict=verdict, printed=printed, rests_on_label="Coq proof"
         )
-        for paper in ("minimax", "lipschitz")
+        for paper, verdict, printed in found
     ]
+    assert main_results(both).startswith("**1 of the 2 theorems stand as printed**. 1 more stands")
     assert "change a hypothesis" in main_results(both) and "lift" in main_results(both)
 
 

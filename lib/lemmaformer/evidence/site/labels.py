@@ -104,7 +104,7 @@ def main_results(verdicts: Sequence[Verdict]) -> str:
         f"**{share} {len(theorems)} theorems stand as printed**"
         + (f", {repaired} of them through a repaired proof." if repaired else ".")
         + f" {changed} more stand{'s' * (changed == 1)} with a changed statement." * bool(changed)
-        + "".join(f" {_CAVEATS[v.id]}" for v in standing if v.id in _CAVEATS)
+        + "".join(f" {_CAVEATS[v.id]}" for v in founded if v.id in _CAVEATS)
     )
 
 
