@@ -35,7 +35,8 @@ Section Grid.
 
   Lemma signed_bumps_apart theta theta' : signs theta -> signs theta' ->
     a ^ 2 * (energy s / INR K) ^ (d * n) * disagreement (K ^ (d * n)) theta theta'
-    <= lower (design P) (fun x => (signed_bumps theta (proj1_sig x) - signed_bumps theta' (proj1_sig x)) ^ 2).
+    <= lower (design P) (fun x => (signed_bumps theta (proj1_sig x)
+      - signed_bumps theta' (proj1_sig x)) ^ 2).
   Proof.
     intros Signs Signs'. set (h X := - (signed_bumps theta X - signed_bumps theta' X) ^ 2).
     assert (Bh : bounded h).
@@ -59,7 +60,8 @@ Section Grid.
   Proof.
     intros HA Hdelta Hu. pose proof (INR_ge_1 K HK). pose proof (energy_positive s).
     apply (some_pattern_is_missed P Hsigma (proj2 Standard) (K ^ (d * n))
-             (fun theta x => signed_bumps theta (proj1_sig x)) A (a ^ 2 * (energy s / INR K) ^ (d * n)));
+             (fun theta x => signed_bumps theta (proj1_sig x)) A
+               (a ^ 2 * (energy s / INR K) ^ (d * n)));
       auto using signed_bumps_small, signed_bumps_apart; rewrite ?pow_INR; auto.
     - apply Rmult_lt_0_compat; apply pow_lt; [| apply Rdiv_lt_0_compat]; lra.
     - rewrite Rmult_assoc, <- Rpow_mult_distr.
@@ -88,12 +90,14 @@ Proof.
   pose proof (power_pos x gamma ltac:(lra)) as Hy.
   assert (Rate : Rpower (INR m) (- rho) = (/ power x gamma) ^ 2).
   { rewrite pow_inv, <- (power_INR _ 2), Rpower_Ropp, <- power_Rpower by lra. unfold x.
-    rewrite !power_power by (try apply power_pos; lra). do 2 f_equal. unfold rho. simpl (INR 2). field. lra. }
+    rewrite !power_power by (try apply power_pos; lra). do 2 f_equal. unfold rho. simpl (INR 2).
+    field. lra. }
   assert (Cells : Rpower (INR m) (1 - rho) = x ^ (d * n)).
   { rewrite <- power_INR, <- power_Rpower by lra. unfold x. rewrite power_power by lra.
     f_equal. unfold rho. field. lra. }
   (* Take 15 x <= K <= 16 x cells on each axis. *)
-  set (K := above (15 * x)). pose proof (above_spec (15 * x) ltac:(lra)) as Between. fold K in Between.
+  set (K := above (15 * x)). pose proof (above_spec (15 * x) ltac:(lra)) as Between.
+  fold K in Between.
   assert (HK : (1 <= K)%nat) by (unfold K, above; lia).
   pose proof (power_ge_1 (INR K) gamma ltac:(lra) ltac:(lra)) as Hk.
   assert (Fine : power x gamma <= power (INR K) gamma <= power 16 gamma * power x gamma)

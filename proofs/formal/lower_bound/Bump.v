@@ -45,7 +45,8 @@ Proof.
   intros x. apply (is_derive_mult f g); auto. exact Rmult_comm.
 Qed.
 
-Lemma differentiable_flip k : forall g a, differentiable k g -> differentiable k (fun x => a * g (1 - x)).
+Lemma differentiable_flip k :
+  forall g a, differentiable k g -> differentiable k (fun x => a * g (1 - x)).
 Proof.
   induction k as [| k IH]; intros g a H.
   - apply mult_continuous; [apply const_continuous |]. intros x.
@@ -63,7 +64,8 @@ Proof.
   extensionality x. symmetry. apply is_derive_unique, Slope.
 Qed.
 
-Lemma differentiable_Derive_n g k : forall r, differentiable (k + r) g -> differentiable r (Derive_n g k).
+Lemma differentiable_Derive_n g k :
+  forall r, differentiable (k + r) g -> differentiable r (Derive_n g k).
 Proof.
   induction k as [| k IH]; intros r H; [exact H |].
   apply (differentiable_Derive r (Derive_n g k)), IH. now rewrite Nat.add_succ_r.
@@ -147,9 +149,11 @@ Proof.
   induction r as [| r IH]; intros Hr; [exists 1; split; [lra | lia] |].
   destruct IH as (b & Hb & Earlier); [lia |].
   destruct (continuity_ab_maj (fun t => Rabs (bump s r t)) 0 1) as (top & Top & _); [lra | |].
-  { intros t _. apply continuity_pt_filterlim, (continuous_Rabs_comp (bump s r)), bump_continuous. lia. }
+  { intros t _. apply continuity_pt_filterlim, (continuous_Rabs_comp (bump s r)), bump_continuous.
+    lia. }
   pose proof (Rabs_pos (bump s r top)). exists (b + Rabs (bump s r top)). split; [lra |].
-  intros k t Hk. destruct (Nat.eq_dec k r) as [-> | Less]; [| specialize (Earlier k t ltac:(lia)); lra].
+  intros k t Hk. destruct (Nat.eq_dec k r)
+    as [-> | Less]; [| specialize (Earlier k t ltac:(lia)); lra].
   destruct (classic (0 <= t <= 1)) as [Inside%Top | Outside]; [lra |].
   rewrite bump_outside, Rabs_R0; lra.
 Qed.
@@ -178,9 +182,12 @@ Proof.
   - apply (Sum_le _ _ (fun j => b * C * (indicator (0 <= t - INR j <= 1)
                                          + indicator (0 <= t' - INR j <= 1)))).
     intros j _. specialize (Term j).
-    pose proof (indicator_range (0 <= t - INR j <= 1)). pose proof (indicator_range (0 <= t' - INR j <= 1)).
-    destruct (classic (0 <= t - INR j <= 1)) as [Here | Far]; [rewrite (indicator_true _ Here); nra |].
-    destruct (classic (0 <= t' - INR j <= 1)) as [Here | Far']; [rewrite (indicator_true _ Here); nra |].
+    pose proof (indicator_range (0 <= t - INR j <= 1)).
+    pose proof (indicator_range (0 <= t' - INR j <= 1)).
+    destruct (classic (0 <= t - INR j <= 1))
+      as [Here | Far]; [rewrite (indicator_true _ Here); nra |].
+    destruct (classic (0 <= t' - INR j <= 1))
+      as [Here | Far']; [rewrite (indicator_true _ Here); nra |].
     rewrite Local, Rmult_0_l, Rabs_R0 by lra. apply Rmult_le_pos; lra.
   - rewrite Sum_scale, Sum_plus. pose proof (two_touch K t). pose proof (two_touch K t'). nra.
 Qed.
@@ -226,7 +233,8 @@ Section Row.
                            - bump s (S k) (t - INR j) * (t' - t)) * F j)) <= 4 * (b * h * h) * C.
   Proof.
     intros Hh. apply (local_sum K t t'); auto.
-    - intros j. replace (t' - t) with (t' - INR j - (t - INR j)) in * by ring. now apply bump_remainder.
+    - intros j. replace (t' - t) with (t' - INR j - (t - INR j)) in * by ring.
+      now apply bump_remainder.
     - intros j Far Far'. rewrite !bump_outside by easy. ring.
   Qed.
 End Row.
@@ -254,8 +262,10 @@ Lemma translate_energy s K j : (j < K)%nat ->
 Proof.
   intros Hj. apply le_INR in Hj. rewrite S_INR in Hj. pose proof (pos_INR j).
   set (g t := bump s 0 t * bump s 0 t).
-  assert (Continuous : everywhere_continuous g) by (apply mult_continuous; apply bump_continuous; lia).
-  apply Rle_div_l; [lra |]. apply Rle_trans with (RInt g (INR K * 0 + - INR j) (INR K * 1 + - INR j)).
+  assert (Continuous : everywhere_continuous g)
+    by (apply mult_continuous; apply bump_continuous; lia).
+  apply Rle_div_l; [lra |].
+  apply Rle_trans with (RInt g (INR K * 0 + - INR j) (INR K * 1 + - INR j)).
   - apply RInt_window; auto; try lra. intros t. unfold g. nra.
   - rewrite <- (RInt_comp_lin g) by now apply continuous_integrable. right. rewrite Rmult_comm.
     etransitivity; [| apply (RInt_scal (fun x => bump s 0 (INR K * x - INR j) ^ 2))].

@@ -70,7 +70,8 @@ Section Landscape.
 
   (** The sum over all cells of [theta] times a product of bumps, one for each axis in [l]. The
       bump on the axis p is differentiated [order p] times. *)
-  Fixpoint landscape (l : list (nat * nat)) (order : nat * nat -> nat) (theta : vec) (X : mat) : R :=
+  Fixpoint landscape (l : list (nat * nat)) (order : nat * nat -> nat)
+      (theta : vec) (X : mat) : R :=
     match l with
     | [] => theta O
     | p :: l' => Sum K (fun j => bump s (order p) (INR K * at_position X p - INR j)
@@ -118,9 +119,11 @@ Section Landscape.
     Qed.
 
     (** On every axis in [l], X and Y are at most h cells apart. *)
-    Let close l X Y h := forall p, In p l -> Rabs (INR K * at_position Y p - INR K * at_position X p) <= h.
+    Let close l X Y h := forall p, In p l ->
+      Rabs (INR K * at_position Y p - INR K * at_position X p) <= h.
 
-    Lemma landscape_change l order X Y h : (forall p, order p <= s)%nat -> 0 <= h -> close l X Y h ->
+    Lemma landscape_change l order X Y h :
+      (forall p, order p <= s)%nat -> 0 <= h -> close l X Y h ->
       forall theta, unit_sized theta ->
       Rabs (landscape l order theta Y - landscape l order theta X) <= C l * h.
     Proof.
@@ -179,7 +182,8 @@ Section Landscape.
       replace (_ - _) with
         (Sum K (fun j => (bump s k (t' - INR j) - bump s k (t - INR j)
                           - bump s (S k) (t - INR j) * (t' - t)) * F X j)
-         + Sum K (fun j => bump s k (t - INR j) * (F Y j - F X j - tangent l order (slice l theta j) X Y))
+         + Sum K (fun j => bump s k (t - INR j)
+                           * (F Y j - F X j - tangent l order (slice l theta j) X Y))
          + Sum K (fun j => (bump s k (t' - INR j) - bump s k (t - INR j)) * (F Y j - F X j)))
         by (rewrite <- !Sum_plus, <- !Sum_minus; apply Sum_ext; intros; unfold F; ring).
       eapply Rle_trans; [apply Rabs_plus_le; [apply Rabs_plus_le |] |].
@@ -195,7 +199,8 @@ Section Landscape.
     Hypothesis Unit : unit_sized theta.
     Let axes := positions d n.
 
-    Lemma close_by_distance X Y : 0 <= INR K * distance d n Y X /\ close axes X Y (INR K * distance d n Y X).
+    Lemma close_by_distance X Y :
+      0 <= INR K * distance d n Y X /\ close axes X Y (INR K * distance d n Y X).
     Proof.
       split; [apply Rmult_le_pos; [apply pos_INR | apply sqrt_pos] |]. intros p Hp.
       rewrite <- Rmult_minus_distr_l.
@@ -209,7 +214,8 @@ Section Landscape.
       intros Order Ha X _ e He. pose proof (INR_ge_1 K HK). pose proof (C_positive axes).
       set (curve := a * C axes * INR K * INR K).
       assert (Curve : 0 < curve) by (repeat apply Rmult_lt_0_compat; lra).
-      exists (e / curve). split; [now apply Rdiv_lt_0_compat |]. intros Y _ Near%Rlt_div_r; [| easy].
+      exists (e / curve). split; [now apply Rdiv_lt_0_compat |].
+      intros Y _ Near%Rlt_div_r; [| easy].
       destruct (close_by_distance X Y) as [Hh Close].
       replace (_ - _) with (a * (landscape axes order theta Y - landscape axes order theta X
                                  - tangent axes order theta X Y)).
@@ -235,7 +241,8 @@ Section Landscape.
       { intros r order a X Order Ha Room. apply Rle_trans with (a * C axes).
         - apply Rabs_mult_le; [apply Rabs_le; lra | now apply landscape_size].
         - pose proof (pow_R1_Rle _ r K1). pose proof (power_ge_1 _ lambda K1 ltac:(lra)).
-          assert (1 <= INR K ^ r * power (INR K) lambda) by nra. assert (0 < a * C axes) by nra. nra. }
+          assert (1 <= INR K ^ r * power (INR K) lambda) by nra. assert (0 < a * C axes) by nra.
+          nra. }
       induction r as [| r IH]; intros order a Spare Ha Room;
         assert (Order : forall p, (order p <= s)%nat) by (intros p; specialize (Spare p); lia);
         (split; [eauto |]).
@@ -281,7 +288,8 @@ Section Landscape.
     pose proof (RInt_correct _ 0 1 (continuous_integrable _ 0 1 Continuous)) as I.
     pose proof (RInt_correct _ 0 1 (continuous_integrable _ 0 1 Last)) as I'.
     eapply Rle_trans;
-      [| right; symmetry; apply (is_RInt_unique _ _ _ _ (is_RInt_plus _ _ _ _ _ _ I (is_RInt_scal _ _ _ (c k) _ I')))].
+      [| right; symmetry; apply
+        (is_RInt_unique _ _ _ _ (is_RInt_plus _ _ _ _ _ _ I (is_RInt_scal _ _ _ (c k) _ I')))].
     rewrite Rmult_plus_distr_r. apply Rplus_le_compat; [exact Before |].
     apply Rmult_le_compat_l; [easy | now apply translate_energy].
   Qed.
@@ -289,11 +297,13 @@ Section Landscape.
   Theorem landscape_energy h l : Law.bounded h -> NoDup l -> forall theta w X, 0 <= w ->
     (forall Y, (forall q, ~ In q l -> at_position Y q = at_position X q) ->
        h Y <= - (w * landscape l (fun _ => O) theta Y ^ 2)) ->
-    cube_mean l h X <= - (w * (energy s / INR K) ^ length l * Sum (K ^ length l) (fun i => theta i ^ 2)).
+    cube_mean l h X
+    <= - (w * (energy s / INR K) ^ length l * Sum (K ^ length l) (fun i => theta i ^ 2)).
   Proof.
     intros Bh Distinct. induction Distinct as [| p l New _ IH]; intros theta w X Hw Below.
     { specialize (Below X (fun _ _ => eq_refl)). simpl in *. lra. }
-    set (c j := w * (energy s / INR K) ^ length l * Sum (K ^ length l) (fun i => slice l theta j i ^ 2)).
+    set (c j := w * (energy s / INR K) ^ length l
+                * Sum (K ^ length l) (fun i => slice l theta j i ^ 2)).
     destruct (row_integral c K (le_n K)) as [Continuous Integral].
     { intros j. pose proof (energy_positive s). pose proof (INR_ge_1 K HK).
       repeat apply Rmult_le_pos; auto using Sum_nonneg, pow2_ge_0.

@@ -63,7 +63,8 @@ Proof.
   assert (Total : exp (- (1 - centre N) ^ 2) + exp (- (-1 - centre N) ^ 2) <= 2 * exp (- (2 / 5))).
   { pose proof (exp_ineq1_le (- (2 / 5))). destruct (Centre N) as [-> | ->].
     - rewrite (Agree ((1 - 1) ^ 2)) by ring. pose proof (Differ ((-1 - 1) ^ 2) ltac:(ring)). lra.
-    - rewrite (Agree ((-1 - -1) ^ 2)) by ring. pose proof (Differ ((1 - -1) ^ 2) ltac:(ring)). lra. }
+    - rewrite (Agree ((-1 - -1) ^ 2)) by ring.
+      pose proof (Differ ((1 - -1) ^ 2) ltac:(ring)). lra. }
   apply (Rmult_le_compat_l (exp b)) in Total; [lra | left; apply exp_pos].
 Qed.
 
@@ -108,7 +109,8 @@ Proof.
     destruct (Rle_dec (lower E (half 1)) (lower E (half (-1))));
       [exists 1 | exists (-1)]; (split; [auto | lra]). }
   destruct (IH (fun theta => h (set_sign theta N v))) as (theta & Signs & Least); [auto |].
-  exists (set_sign theta N v). split; [now apply set_sign_signs | exact (Rle_trans _ _ _ Least Half)].
+  exists (set_sign theta N v).
+  split; [now apply set_sign_signs | exact (Rle_trans _ _ _ Least Half)].
 Qed.
 
 Section Family.
@@ -120,7 +122,8 @@ Section Family.
   Proof.
     intros Hf Hf'.
     assert (Capped : forall h : X -> R, bounded (fun x => Rmin 1 (h x ^ 2))).
-    { intros h. apply (bounded_between _ 0 1). intros x. pose proof (pow2_ge_0 (h x)). real_cases; lra. }
+    { intros h. apply (bounded_between _ 0 1). intros x. pose proof (pow2_ge_0 (h x)).
+      real_cases; lra. }
     assert (Gap : forall x, 0 <= (f x - f' x) ^ 2 <= 1).
     { intros x. split; [apply pow2_ge_0 |]. rewrite <- (pow1 2). apply pow_maj_Rabs, Rabs_le.
       specialize (Hf x). specialize (Hf' x). apply Rabs_le_iff in Hf, Hf'. lra. }
@@ -151,7 +154,8 @@ Section Family.
     intros Hdelta Hu.
     set (hit theta data := ~ delta <= capped_risk P (f theta) (estimate data)).
     (* Under the target 0, some pattern is rarely hit. *)
-    destruct (some_pattern (sampling P (fun _ => 0) m) N (fun theta data => indicator (hit theta data)))
+    destruct (some_pattern (sampling P (fun _ => 0) m) N
+      (fun theta data => indicator (hit theta data)))
       as (theta & Signs & Rare); [intros; apply indicator_range |].
     assert (Few : lower (sampling P (fun _ => 0) m)
       (fun data => over_signs N (fun theta => indicator (hit theta data))) <= exp (- INR N / 5)).
@@ -163,14 +167,14 @@ Section Family.
       specialize (Apart a b Ha Hb). apply (Rmult_le_reg_l kappa); lra. }
     (* So it is rarely hit under its own target. *)
     exists theta. split; [easy |].
-    pose proof (samples_shift P Hsigma Normal (f theta) A (fun x => Small theta x Signs) m (hit theta))
-      as Shift.
+    pose proof (samples_shift P Hsigma Normal (f theta) A (fun x => Small theta x Signs)
+                  m (hit theta)) as Shift.
     set (p := lower (sampling P (f theta) m) _) in Shift.
     assert (Square : p ^ 2 <= exp (- u) * exp (- u)).
     { apply Rle_trans with (exp (INR m * (A / sigma) ^ 2) * exp (- INR N / 5)).
       - apply (Rle_trans _ _ _ Shift), Rmult_le_compat_l; [left; apply exp_pos | lra].
       - rewrite <- !exp_plus. apply exp_monotone. lra. }
-    assert (p <= exp (- u)) by (pose proof (exp_pos (- u)); clear - Square H; nra).
+    assert (p <= exp (- u)) by (clear - Square; pose proof (exp_pos (- u)); nra).
     (* To miss is not to hit. *)
     enough (upper (sampling P (f theta) m) (fun data => - indicator (hit theta data))
             <= 1 * upper (sampling P (f theta) m)

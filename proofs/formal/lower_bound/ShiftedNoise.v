@@ -23,7 +23,8 @@ Lemma far_mass c e : 0 < e ->
   exists r0, forall x, r0 <= Rabs x -> Rabs (Phi (x + c) - Phi x) <= e.
 Proof.
   intros He. pose proof (Rabs_pos c) as Hc. set (q := Rabs c / e).
-  assert (Hq : e * q = Rabs c) by (unfold q; field; lra). assert (0 <= q) by nra.
+  assert (Hq : e * q = Rabs c) by (unfold q; field; lra).
+  assert (Positive : 0 <= q) by nra.
   exists (Rabs c + q + 2). intros x Far.
   destruct (MVT_abs Phi bell x (x + c)) as (z & -> & Hz);
     [intros; apply is_derive_Reals, Phi_derive |].
@@ -31,7 +32,7 @@ Proof.
   assert (Hfar : q + 2 <= Rabs z) by (clear Hq; clearbody q; real_cases; lra).
   assert (q <= exp (z ^ 2 / 2)).
   { pose proof (exp_ineq1_le (z ^ 2 / 2)) as Exp. rewrite <- (pow2_abs z) in Exp at 1.
-    clear - Exp Hfar H. nra. }
+    clear - Exp Hfar Positive. nra. }
   assert (bell z * exp (z ^ 2 / 2) = 1)
     by (rewrite <- (exp_opp_mul (z ^ 2 / 2)); unfold bell; do 2 f_equal; field).
   assert (0 < bell z) by apply exp_pos. assert (bell z * q <= 1) by nra. rewrite <- Hq. nra.
@@ -40,14 +41,15 @@ Qed.
 (** So a function that is bounded below has the same mean on shifted windows. *)
 Lemma shifted_window g floor v b e : everywhere_continuous g -> (forall x, floor <= g x) ->
   mean_at_most bell g v -> 0 < e ->
-  exists r0, forall r, r0 <= r -> RInt (fun z => g z * bell z) (- r - b) (r - b) <= (v + e) * mass r.
+  exists r0, forall r, r0 <= r ->
+    RInt (fun z => g z * bell z) (- r - b) (r - b) <= (v + e) * mass r.
 Proof.
   intros Continuous Floor [r0 Mean] He. pose proof (mass_positive 1 Rlt_0_1) as Mass.
   pose proof (Rabs_pos (v - floor)) as Hv. pose proof (Rabs_pos floor) as Hf.
   set (tiny := e * mass 1 / (2 * (Rabs (v - floor) + Rabs floor + 1))).
   assert (Tiny : 0 < tiny) by (apply Rdiv_lt_0_compat; nra).
-  destruct (far_mass (Rabs b) tiny Tiny) as [r1 Right], (far_mass (- Rabs b) tiny Tiny) as [r2 Left],
-    (far_mass (- b) tiny Tiny) as [r3 Both].
+  destruct (far_mass (Rabs b) tiny Tiny) as [r1 Right],
+    (far_mass (- Rabs b) tiny Tiny) as [r2 Left], (far_mass (- b) tiny Tiny) as [r3 Both].
   exists (1 + Rabs r0 + Rabs r1 + Rabs r2 + Rabs r3). intros r Hr.
   assert (1 <= r /\ r0 <= r + Rabs b /\ r1 <= r /\ r2 <= r /\ r3 <= r) as (R1 & R0 & R2 & R3 & R4)
     by (clear - Hr; real_cases; lra).
@@ -55,8 +57,10 @@ Proof.
   assert (Size : Rabs r = r /\ Rabs (- r) = r) by (clear - R1; real_cases; lra).
   (* g - floor is not negative, so its integral grows with the window. *)
   assert (Split : forall x y, RInt (fun z => (g z - floor) * bell z) x y
-                              = RInt (fun z => g z * bell z) x y - floor * RInt bell x y :> Rdefinitions.R).
-  { intros x y. apply is_RInt_unique. eapply is_RInt_ext; [| apply (is_RInt_minus (V := R_NormedModule))].
+                              = RInt (fun z => g z * bell z) x y
+                                - floor * RInt bell x y :> Rdefinitions.R).
+  { intros x y. apply is_RInt_unique.
+    eapply is_RInt_ext; [| apply (is_RInt_minus (V := R_NormedModule))].
     2: apply (RInt_correct (fun z => g z * bell z)), ex_RInt_continuous; intros z _;
          apply mult_continuous; auto using bell_continuous.
     2: apply (is_RInt_scal bell x y floor), (RInt_correct bell), bell_integrable.
@@ -110,7 +114,8 @@ Proof.
     apply mult_continuous; auto using bell_continuous.
 Qed.
 
-Lemma ratio_square_mean b t : mean_at_most bell (fun y => (t * ratio b y) * (t * ratio b y)) (t ^ 2 * exp (b ^ 2)).
+Lemma ratio_square_mean b t :
+  mean_at_most bell (fun y => (t * ratio b y) * (t * ratio b y)) (t ^ 2 * exp (b ^ 2)).
 Proof.
   exists 1. intros r Hr. fold (mass r). fold (area (fun y => t * ratio b y * (t * ratio b y)) r).
   replace (fun y => t * ratio b y * (t * ratio b y))
@@ -133,12 +138,15 @@ Proof.
   intros Bu%bounded_opp Bv%bounded_opp Ht Square. unfold lower. cbn [upper normal daniell].
   enough ((outer_mean bell (fun y => - v y) - t ^ 2 * exp (b ^ 2)) / (2 * t)
           <= outer_mean bell (fun z => - u z)) as K by (apply Rle_div_l in K; lra).
-  apply (outer_infimum bell_density _ Bu). intros a (g & floor & Continuous & Rising & Passes & Mean).
+  apply (outer_infimum bell_density _ Bu).
+  intros a (g & floor & Continuous & Rising & Passes & Mean).
   apply le_epsilon. intros e He. apply Rle_div_l; [lra |].
   enough (outer_mean bell (fun y => - v y) <= 2 * t * (a + e) + t ^ 2 * exp (b ^ 2)) by lra.
   apply (outer_infimum bell_density _ Bv).
-  exists (fun k y => 2 * t * (ratio b y * g k (y - b)) + (t * ratio b y) * (t * ratio b y)), (- floor ^ 2).
-  assert (Positive : forall y, 0 < t * ratio b y) by (intros; apply Rmult_lt_0_compat, exp_pos; lra).
+  exists (fun k y => 2 * t * (ratio b y * g k (y - b)) + (t * ratio b y) * (t * ratio b y)),
+    (- floor ^ 2).
+  assert (Positive : forall y, 0 < t * ratio b y)
+    by (intros; apply Rmult_lt_0_compat, exp_pos; lra).
   assert (everywhere_continuous (ratio b)) by apply exp_continuous.
   pose proof (fun k => shift_continuous (g k) b (Continuous k)) as Shifted.
   split; [| split; [| split]].
@@ -148,12 +156,14 @@ Proof.
   - intros y _. destruct (Passes (y - b) (exp_pos _)) as [k Hk]. exists k.
     specialize (Square (y - b)). replace (y - b + b) with y in Square by ring.
     specialize (Positive y). pose proof (pow2_ge_0 (t * ratio b y - u (y - b))). nra.
-  - intros k. apply (mean_linear bell_density); auto using ratio_square_mean with continuity; [lra |].
+  - intros k. apply (mean_linear bell_density);
+      auto using ratio_square_mean with continuity; [lra |].
     apply (ratio_mean (g k) floor); auto; [exact (Continuous k) | apply Rising].
 Qed.
 
 Lemma normal_shift u v b : Law.bounded u -> Law.bounded v ->
-  (forall z, 0 <= u z /\ u z ^ 2 <= v (z + b)) -> lower normal u ^ 2 <= exp (b ^ 2) * lower normal v.
+  (forall z, 0 <= u z /\ u z ^ 2 <= v (z + b)) ->
+    lower normal u ^ 2 <= exp (b ^ 2) * lower normal v.
 Proof.
   intros Bu Bv H. pose proof (exp_pos (b ^ 2)) as HC.
   destruct (lower_ge normal u 0 Bu (fun z => proj1 (H z))) as [Hu | <-].

@@ -1,7 +1,8 @@
 (** The axioms of a law can be met, and the notions built on them take their usual values. *)
 
 From Coq Require Import Reals List Lra Lia Psatz Classical.
-From Lemmaformer Require Import Law RealFacts Expectations.
+From Coquelicot Require Import Coquelicot.
+From Lemmaformer Require Import Law Rate Proposition2 RealFacts Expectations.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -89,6 +90,23 @@ Proof.
     first [ rewrite (indicator_true A) by (apply wrong_choice; lra)
           | rewrite (indicator_false A) by (rewrite wrong_choice; lra) ] end.
   lra.
+Qed.
+
+(** That class meets the hypotheses of Proposition 2, with N = 2 at every radius. *)
+Theorem oracle_setting_is_possible {X} (a b : X) :
+  oracle_setting (coin_law a b) (fun _ => 0) zero_or_one (fun _ => 0) (fun _ => 2%nat)
+    0 1 (256 * root_entropy (fun _ => 2%nat) 0) 1 1.
+Proof.
+  split.
+  - simpl. lra.
+  - apply bounded_const.
+  - intros f [-> | ->] x; apply Rabs_le; lra.
+  - now left.
+  - rewrite upper_const. apply indicator_false. rewrite Rminus_0_r, Rabs_R0. lra.
+  - split; [| easy]. intros r Hr. exists [fun _ => 0; fun _ => 1]. split; [easy |].
+    intros f Hf. exists f. split; [destruct Hf; simpl; auto | intros x; apply Rabs_le; lra].
+  - intros r Hr. set (h := root_entropy _ 0). exists ((2 ^ 7 * 2 * 1 - r) * h).
+    split; [apply (is_RInt_const r _ h) |]. assert (0 <= h) by apply sqrt_pos. nra.
 Qed.
 
 (** * A bound on every near-minimiser is a bound on something *)

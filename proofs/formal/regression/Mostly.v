@@ -32,7 +32,8 @@ Section Mostly.
     probability P f0 m (fun data => ~ Q data) <= p.
 
   Lemma mostly_both p p' p'' (Q Q' Q'' : sample X -> Prop) : mostly p Q -> mostly p' Q' ->
-    p + p' <= p'' -> (forall data, length data = m -> Q data -> Q' data -> Q'' data) -> mostly p'' Q''.
+    p + p' <= p'' -> (forall data, length data = m -> Q data -> Q' data -> Q'' data) ->
+      mostly p'' Q''.
   Proof.
     unfold mostly. intros H H' Hp Implies.
     eapply Rle_trans; [apply (probability_or P f0 m _ (fun l => ~ Q l) (fun l => ~ Q' l)) | lra].
@@ -55,8 +56,10 @@ Section Mostly.
     (forall i, unit_moment P f0 (W i)) ->
     mostly (exp (- u)) (fun data => forall i, In i l -> total (W i) data <= h + u).
   Proof.
-    intros Few Moments. eapply Rle_trans; [| eapply Rle_trans; [apply (chernoff_union P f0 (map W l) m (h + u)) |]].
-    - apply probability_mono. intros data _ Fails. apply NNPP. intros None. apply Fails. intros i Hi.
+    intros Few Moments. eapply Rle_trans;
+      [| eapply Rle_trans; [apply (chernoff_union P f0 (map W l) m (h + u)) |]].
+    - apply probability_mono. intros data _ Fails. apply NNPP. intros None. apply Fails.
+      intros i Hi.
       apply Rnot_lt_le. intros Large. apply None. exists (W i). split; [now apply in_map | lra].
     - now intros V (i & <- & _)%in_map_iff.
     - rewrite map_length. replace (- u) with (h + - (h + u)) by ring. rewrite exp_plus.
@@ -101,7 +104,8 @@ Section Mostly.
     unit_moment P f0 (fun z => lower (design P) y / 2 - y (fst z)).
   Proof.
     intros Range. set (half := lower (design P) y / 2). pose proof (exp_pos half).
-    apply (input_moment (fun x => half - y x) (fun x => - y x) (exp half / 2) (exp half)); [| lra | |].
+    apply (input_moment (fun x => half - y x) (fun x => - y x) (exp half / 2) (exp half));
+      [| lra | |].
     - now apply bounded_opp, (bounded_between _ 0 1).
     - intros x. unfold Rminus. rewrite exp_plus. pose proof (exp_opp_small _ (Range x)). nra.
     - replace (upper (design P) _) with (- 2 * half) by (unfold half, lower; field).

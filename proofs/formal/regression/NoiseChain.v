@@ -1,8 +1,8 @@
 (** How far the noise can point along any member of a class, by chaining.
 
-    Cover the class at the radii 16 sigma eps / 2^k. A member is its coarsest centre, plus a link from
-    each centre to the next, plus a remainder. Links are short and few, so Chernoff's bound holds
-    for all of them at once. Their costs add up to the entropy integral. *)
+    Cover the class at the radii 16 sigma eps / 2^k. A member is its coarsest centre, plus a link
+    from each centre to the next, plus a remainder. Links are short and few, so Chernoff's bound
+    holds for all of them at once. Their costs add up to the entropy integral. *)
 
 From Coq Require Import Reals List Lra Lia Psatz Classical.
 From Coquelicot Require Import Coquelicot.
@@ -23,7 +23,8 @@ Section Entropy.
   Lemma some_centre r : 0 < r -> 1 <= INR (N r).
   Proof.
     intros Hr. destruct (proj1 Covered r Hr) as (centres & Few & Cover).
-    destruct (Cover best Best) as (c & Hc & _). apply INR_ge_1. destruct centres; [easy | simpl in Few; lia].
+    destruct (Cover best Best) as (c & Hc & _). apply INR_ge_1.
+    destruct centres; [easy | simpl in Few; lia].
   Qed.
 
   Lemma exp_root_entropy r : 0 < r -> exp (root_entropy N r ^ 2) = 2 * INR (N r) ^ 2.
@@ -34,7 +35,8 @@ Section Entropy.
 
   Lemma root_entropy_falls r r' : 0 < r <= r' -> root_entropy N r' <= root_entropy N r.
   Proof.
-    intros H. pose proof (some_centre r' ltac:(lra)). pose proof (le_INR _ _ (proj2 Covered r r' H)).
+    intros H. pose proof (some_centre r' ltac:(lra)).
+    pose proof (le_INR _ _ (proj2 Covered r r' H)).
     apply sqrt_le_1_alt, ln_monotone; nra.
   Qed.
 
@@ -69,9 +71,11 @@ Section Entropy.
         destruct (Integral (radius L) ltac:(lra)) as (J' & HJ' & _). specialize (IH J' HJ').
         pose proof (is_RInt_Chasles _ _ _ _ _ _ HJ (is_RInt_swap _ _ _ _ HJ')) as Step.
         enough ((radius L - radius L / 2) * root_entropy N (radius L) <= J + - J') by lra.
-        refine (is_RInt_le _ _ _ _ _ _ _ (is_RInt_const _ _ (root_entropy N (radius L))) Step _); [lra |].
+        refine (is_RInt_le _ _ _ _ _ _ _ (is_RInt_const _ _ (root_entropy N (radius L))) Step _);
+          [lra |].
         intros x Hx. apply root_entropy_falls. lra. }
-    pose proof (radius_range L). destruct (Integral (radius L) ltac:(lra)) as (J & HJ%Below & HI). lra.
+    pose proof (radius_range L). destruct (Integral (radius L) ltac:(lra)) as (J & HJ%Below & HI).
+    lra.
   Qed.
 End Entropy.
 
@@ -104,7 +108,8 @@ Section Chain.
 
   Let root_spec : root * root = INR m /\ 1 <= root * eps.
   Proof.
-    pose proof (sqrt_sqrt _ (pos_INR m)) as Square. pose proof (sqrt_pos (INR m)). fold root in Square, H.
+    pose proof (sqrt_sqrt _ (pos_INR m)) as Square. pose proof (sqrt_pos (INR m)) as Positive.
+    fold root in Square, Positive.
     split; [easy |]. assert (0 <= root * eps) by nra. rewrite <- Square in Enough. nra.
   Qed.
 
@@ -124,19 +129,23 @@ Section Chain.
     destruct (proj1 Covered _ (r_positive 0)) as (centres & Few & Cover).
     exists centres. split; [easy |]. split; [easy |]. set (t := / (8 * sigma ^ 2)).
     eapply mostly_weaken.
-    - apply (mostly_all P f0 m centres (fun c => alignment_score (sigma := sigma) f0 t (fun x => c x - best x))
+    - apply (mostly_all P f0 m centres
+               (fun c => alignment_score (sigma := sigma) f0 t (fun x => c x - best x))
                (h 0 ^ 2 / 2)); [| intros; apply alignment_moment].
-      apply le_INR in Few. pose proof (exp_root_entropy N F best Covered Best _ (r_positive 0)) as Square.
+      apply le_INR in Few. pose proof (exp_root_entropy N F best Covered Best _ (r_positive 0))
+        as Square.
       fold (h 0) in Square. replace (h 0 ^ 2) with (h 0 ^ 2 / 2 + h 0 ^ 2 / 2) in Square by field.
       rewrite exp_plus in Square. pose proof (exp_pos (h 0 ^ 2 / 2)) as Positive.
       clear - Few Square Positive. nra.
     - intros data Length Small f c _ Hc Near. specialize (Small c Hc). cbv beta in Small.
       rewrite alignment_total in Small.
       apply (Rmult_le_compat_l (8 * sigma ^ 2)) in Small; [| clear; nra].
-      replace (8 * sigma ^ 2 * (t * _ - _)) with (along c best data - squares c best data / 16) in Small
+      replace (8 * sigma ^ 2 * (t * _ - _))
+        with (along c best data - squares c best data / 16) in Small
         by (unfold t; field; lra).
       assert (Size : squares c best data
-                     <= 2 * squares f best data + 0 * squares f best data + INR (length data) * (2 * r 0 ^ 2)).
+                     <= 2 * squares f best data + 0 * squares f best data
+                       + INR (length data) * (2 * r 0 ^ 2)).
       { apply total_le. intros [x y] _. cbn [fst]. pose proof (square_le _ _ (Near x)).
         pose proof (pow2_ge_0 (2 * f x - c x - best x)). lra. }
       rewrite Length in Size. unfold cost, u, r in *. cbn [radius Sum INR] in *. lra.
@@ -148,7 +157,8 @@ Section Chain.
     intros (old & Few_old & Cover_old & Old).
     destruct (proj1 Covered _ (r_positive (S L))) as (centres & Few & Cover).
     exists centres. split; [easy |]. split; [easy |].
-    pose proof (r_positive (S L)) as Hr. destruct root_spec as [Root Large]. pose proof (pos_INR L) as HL.
+    pose proof (r_positive (S L)) as Hr. destruct root_spec as [Root Large].
+    pose proof (pos_INR L) as HL.
     assert (Half : r L = 2 * r (S L)) by (unfold r; simpl; field).
     assert (Hroot : 0 < root) by (clear - Large Heps; nra).
     assert (Hh : 0 <= h (S L)) by apply sqrt_pos.
@@ -161,18 +171,23 @@ Section Chain.
     assert (Spread : 0 < spread) by (do 2 (apply Rmult_lt_0_compat; [| easy]); lra).
     eapply mostly_both; [exact Old | | apply Rle_refl |].
     - apply (mostly_all P f0 m (list_prod centres old)
-               (fun link => alignment_score (sigma := sigma) f0 (w / spread) (fun x => fst link x - snd link x))
+               (fun link => alignment_score (sigma := sigma) f0 (w / spread)
+                              (fun x => fst link x - snd link x))
                (h (S L) ^ 2)); [| intros; apply alignment_moment].
       unfold h. rewrite (exp_root_entropy N F best), prod_length by easy.
       pose proof (proj2 Covered (r (S L)) (r L) ltac:(lra)) as Falls.
-      apply Rle_trans with (INR (N (r (S L)) * N (r (S L)))); [apply le_INR, Nat.mul_le_mono; lia |].
+      apply Rle_trans with (INR (N (r (S L)) * N (r (S L))));
+        [apply le_INR, Nat.mul_le_mono; lia |].
       rewrite mult_INR. clear. nra.
-    - intros data Length Before Small f c Hf Hc Near. destruct (Cover_old f Hf) as (parent & Hp & Far).
-      specialize (Before f parent Hf Hp Far). specialize (Small (c, parent) (in_prod _ _ _ _ Hc Hp)).
+    - intros data Length Before Small f c Hf Hc Near.
+      destruct (Cover_old f Hf) as (parent & Hp & Far).
+      specialize (Before f parent Hf Hp Far).
+      specialize (Small (c, parent) (in_prod _ _ _ _ Hc Hp)).
       cbn [fst snd] in Small. rewrite alignment_total in Small.
       assert (Size : squares c parent data <= 0 * squares c parent data + 0 * squares c parent data
                                               + INR (length data) * (3 * r (S L)) ^ 2).
-      { apply total_le. intros [x y] _. cbn [fst]. rewrite !Rmult_0_l, !Rplus_0_l. apply pow_maj_Rabs, Rabs_le.
+      { apply total_le. intros [x y] _. cbn [fst]. rewrite !Rmult_0_l, !Rplus_0_l.
+        apply pow_maj_Rabs, Rabs_le.
         specialize (Near x). specialize (Far x). apply Rabs_le_iff in Near, Far. lra. }
       assert (Link : along c parent data <= 3 / 2 * spread * w).
       { apply (Rmult_le_reg_l (w / spread)); [now apply Rdiv_lt_0_compat |].
@@ -183,10 +198,12 @@ Section Chain.
           by (unfold spread; field; lra).
         clear - Size Unit Small Hw. lra. }
       rewrite (along_split c parent best). unfold cost, spread, w in *. cbn [Sum].
-      rewrite S_INR. rewrite <- Root in Before |- *. rewrite Half in Before. clear - Before Link. lra.
+      rewrite S_INR. rewrite <- Root in Before |- *. rewrite Half in Before. clear - Before Link.
+      lra.
   Qed.
 
-  Lemma every_level L : exists p, level L p /\ p + 2 * exp (- (u + 2 + INR L)) <= 3 * exp (- (u + 2)).
+  Lemma every_level L :
+    exists p, level L p /\ p + 2 * exp (- (u + 2 + INR L)) <= 3 * exp (- (u + 2)).
   Proof.
     induction L as [| L (p & Level & Room)]; eexists.
     - split; [apply first_level |]. simpl INR. rewrite Rplus_0_r. lra.
@@ -199,8 +216,8 @@ Section Chain.
     cost L <= 668 * sigma ^ 2 * u + (I / eps) ^ 2 / 16.
   Proof.
     intros Integral. destruct root_spec as [Root _].
-    pose proof (steps_below_integral N F best Covered Best (16 * sigma * eps) (2 ^ 7 * sigma * eps) I
-                  ltac:(clear - Hsigma Heps; split; nra) Integral (S L)) as Steps.
+    pose proof (steps_below_integral N F best Covered Best (16 * sigma * eps)
+      (2 ^ 7 * sigma * eps) I ltac:(clear - Hsigma Heps; split; nra) Integral (S L)) as Steps.
     rewrite Sum_shift in Steps. unfold cost.
     set (Y := Sum L (fun k => r (S k) / 2 * h (S k))). change (r 0 / 2 * h 0 + Y <= I) in Steps.
     assert (Hy : 0 <= Y / eps).
@@ -209,7 +226,8 @@ Section Chain.
     assert (Hx : 0 <= sigma * h 0) by (apply Rmult_le_pos; [lra | apply sqrt_pos]).
     assert (Parts : (8 * (sigma * h 0)) ^ 2 + (Y / eps) ^ 2 <= (I / eps) ^ 2).
     { assert (Both : 8 * (sigma * h 0) + Y / eps <= I / eps).
-      { apply Rle_div_r; [easy |]. refine (Rle_trans _ _ _ _ Steps). right. unfold r. simpl. field. lra. }
+      { apply Rle_div_r; [easy |]. refine (Rle_trans _ _ _ _ Steps). right. unfold r. simpl. field.
+        lra. }
       revert Hx Hy Both. generalize (sigma * h 0) (Y / eps) (I / eps). clear. intros. nra. }
     pose proof (pow2_ge_0 (Y / eps - 72 * sigma * root * eps)) as Trade.
     assert (Tail : 0 <= sigma * INR m * eps * ((INR L + 4) * r L)).
@@ -228,9 +246,9 @@ Section Chain.
   Proof.
     intros Integral. set (loud := 2 * sigma * (u + 2 + 1) + INR m * (3 * sigma)).
     assert (Hu : 1 <= u) by exact Enough.
-    assert (Loud : 0 < loud) by (pose proof (pos_INR m); unfold loud; clear - H Hu Hsigma; nra).
-    destruct (radius_vanishes (16 * sigma * eps) (16 * sigma * eps) ltac:(clear - Hsigma Heps; split; nra)
-                (sigma ^ 2 * u / loud)) as [L Fine].
+    assert (Loud : 0 < loud) by (unfold loud; clear - Hu Hsigma; pose proof (pos_INR m); nra).
+    destruct (radius_vanishes (16 * sigma * eps) (16 * sigma * eps)
+                ltac:(clear - Hsigma Heps; split; nra) (sigma ^ 2 * u / loud)) as [L Fine].
     { apply Rdiv_lt_0_compat; [apply Rmult_lt_0_compat; [apply pow_lt |] |]; lra. }
     apply Rle_div_r in Fine; [| easy].
     destruct (every_level L) as (p & (centres & _ & Cover & Level) & Room).

@@ -69,7 +69,8 @@ Definition uniform : expectation R := daniell unit_box_density.
 Lemma uniform_mono f g : Law.bounded f -> Law.bounded g ->
   (forall x, 0 <= x <= 1 -> f x <= g x) -> uniform_mean f <= uniform_mean g.
 Proof.
-  intros Bf Bg H. apply (outer_mono unit_box_density); auto. intros x Hx. now apply H, unit_box_positive.
+  intros Bf Bg H. apply (outer_mono unit_box_density); auto. intros x Hx.
+  now apply H, unit_box_positive.
 Qed.
 
 (** On a function that is continuous on [0,1], it is Riemann's integral. *)
