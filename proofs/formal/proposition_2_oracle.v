@@ -23,7 +23,8 @@ Qed.
 
 Theorem proposition_2_design_holds : proposition_2_design.
 Proof.
-  intros X sigma P f0 F best N A B I eps m [(_ & HB & Heps & Enough) _ Class Best _ Covered _] v.
+  intros X sigma P f0 F best N A B I eps m
+    ((_ & HB & Heps & Enough) & _ & Class & Best & _ & Covered & _) v.
   pose proof (some_samples m eps Enough) as Hm.
   pose proof (some_centre N F best Covered Best eps Heps) as HN.
   destruct (proj1 Covered eps Heps) as (centres & Few%le_INR & Cover).
@@ -97,7 +98,8 @@ Qed.
 
 Theorem proposition_2_noise_holds : proposition_2_noise.
 Proof.
-  intros X sigma P f0 F best N A B I eps m [(Hsigma & _ & Heps & Enough) _ _ Best Null Covered Integral].
+  intros X sigma P f0 F best N A B I eps m
+    ((Hsigma & _ & Heps & Enough) & _ & _ & Best & Null & Covered & Integral).
   pose proof (some_samples m eps Enough) as Hm. set (u := INR m * eps ^ 2) in *.
   apply (mostly_never P f0 m _ _ _ (mostly_both P f0 m _ _ (exp (- u)) _ _ (fun data => _ /\ _)
     (noise_along_class P f0 F best N eps m Hsigma Heps Enough Covered Best I Integral)
@@ -148,7 +150,7 @@ Proof.
   intros X sigma P f0 F best N A B I eps m Setting.
   pose proof (proposition_2_design_holds _ _ _ _ _ _ _ _ _ _ _ _ Setting) as Design.
   pose proof (proposition_2_noise_holds _ _ _ _ _ _ _ _ _ _ _ _ Setting) as Noise.
-  destruct Setting as [(_ & _ & Heps & Hm%some_samples) Target Class Best Null _ _].
+  destruct Setting as ((_ & _ & Heps & Hm%some_samples) & Target & Class & Best & Null & _).
   cbv zeta in Design.
   eapply Rle_trans; [| eapply Rle_trans; [apply (Rplus_le_compat _ _ _ _ Design Noise) | lra]].
   apply probability_or. intros data _ (f & [Hf Least] & Far). specialize (Least best Best).

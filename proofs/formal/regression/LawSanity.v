@@ -97,7 +97,7 @@ Theorem oracle_setting_is_possible {X} (a b : X) :
   oracle_setting (coin_law a b) (fun _ => 0) zero_or_one (fun _ => 0) (fun _ => 2%nat)
     0 1 (256 * root_entropy (fun _ => 2%nat) 0) 1 1.
 Proof.
-  split.
+  refine (conj _ (conj _ (conj _ (conj _ (conj _ (conj _ _)))))).
   - simpl. lra.
   - apply bounded_const.
   - intros f [-> | ->] x; apply Rabs_le; lra.

@@ -26,23 +26,17 @@ Definition entropy_integral_le (N : R -> nat) (top I : R) : Prop :=
 Definition sample_distance {X : Type} (data : sample X) (f g : X -> R) : R :=
   total (fun xy => (f (fst xy) - g (fst xy)) ^ 2) data / INR (length data).
 
-Section Proposition.
-  Context {X : Type} {sigma : R} (P : law X sigma).
-  Variables (f0 : X -> R) (F : (X -> R) -> Prop) (best : X -> R) (N : R -> nat).
-  Variables (A B I eps : R) (m : nat).
-
-  (** The class lies within [-B, B]. Its member [best] is within A of the bounded target [f0], but
-      on a set of inputs that has the chance 0. *)
-  Record oracle_setting : Prop := {
-    oracle_positive : 0 < sigma /\ 0 < B /\ 0 < eps /\ 1 <= INR m * eps ^ 2;
-    oracle_target : Law.bounded f0;
-    oracle_class : forall f, F f -> forall x, Rabs (f x) <= B;
-    oracle_best : F best;
-    oracle_near : upper (design P) (fun x => indicator (Rabs (best x - f0 x) > A)) = 0;
-    oracle_covers : covered_by N F;
-    oracle_integral : entropy_integral_le N (2 ^ 7 * sigma * eps) I
-  }.
-End Proposition.
+(** The class lies within [-B, B]. Its member [best] is within A of the bounded target [f0], but
+    on a set of inputs that has the chance 0. *)
+Definition oracle_setting {X sigma} (P : law X sigma) (f0 : X -> R) (F : (X -> R) -> Prop)
+    (best : X -> R) (N : R -> nat) (A B I eps : R) (m : nat) : Prop :=
+  (0 < sigma /\ 0 < B /\ 0 < eps /\ 1 <= INR m * eps ^ 2) /\
+  Law.bounded f0 /\
+  (forall f, F f -> forall x, Rabs (f x) <= B) /\
+  F best /\
+  upper (design P) (fun x => indicator (Rabs (best x - f0 x) > A)) = 0 /\
+  covered_by N F /\
+  entropy_integral_le N (2 ^ 7 * sigma * eps) I.
 
 (** The paper's line (28): a member that is near [best] on the sample is near it under the law. *)
 Definition proposition_2_design : Prop :=
