@@ -114,3 +114,18 @@ def test_only_the_zeros_outgrow_the_class(exercise):
     before, after = (numbers_after(f" {m:,} ", page) for m in (32_768, 131_072))
     assert after[2] == 17 and after[-1] == pytest.approx(2 * before[-1], rel=0.05)
     assert page.verdict == "holds"
+
+
+def test_four_times_the_cells_take_about_four_times_the_trits(exercise):
+    page = exercise("extensions/ternary-network", r="12", bases="{(1, 1): [3, 4]}")
+    count = int(re.search(r"([\d,]+) weights, \d+ layers", page.text)[1].replace(",", ""))
+    assert 3 * 53_188 < count < 5 * 53_188 and f"distance is {1 / 144**2:.4g}" in " ".join(
+        page.text.split()
+    )
+    assert page.verdict == "holds"
+
+
+def test_less_noise_leaves_the_rounding_of_the_walk(exercise):
+    page = exercise("extensions/exact-rate", sigma="0.05")
+    assert 0.02 <= numbers_after(" 250,000 ", page)[1] <= 0.05, page.error
+    assert page.verdict == "holds", page.error

@@ -31,6 +31,7 @@ from lemmaformer.constructions.minimax.staircase import staircase
 from lemmaformer.constructions.minimax.taylor import taylor_table
 from lemmaformer.constructions.minimax.token_ids import token_ids
 from lemmaformer.constructions.polynomials import PiecewisePolynomial, multi_indices
+from lemmaformer.constructions.ternary import ternary_approximator
 
 __all__ = [
     "PiecewisePolynomial",
@@ -57,6 +58,7 @@ __all__ = [
     "soft_maximum",
     "staircase",
     "taylor_table",
+    "ternary_approximator",
     "token_ids",
     "uniform_approximator",
 ]
