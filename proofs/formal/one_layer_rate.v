@@ -6,8 +6,8 @@
     Stated in statements/extensions/OneLayerRates.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Theorems Law Rate RealFacts Blocks Architectures Sparse.
-From Lemmaformer Require Import Expectations Oracle Entropy Balance lemma_05_truncation.
+From Lemmaformer Require Import Model Theorems Law Rate RealFacts Orders Blocks Architectures.
+From Lemmaformer Require Import Sparse Expectations Oracle Entropy Balance lemma_05_truncation.
 From Lemmaformer Require Import compact_theorem.
 From Lemmaformer Require Export OneLayerRates.
 Import ListNotations.
@@ -49,27 +49,31 @@ Lemma one_layer_approximates d n s lambda M B :
   (1 <= d)%nat -> (1 <= n)%nat -> 0 < lambda <= 1 -> 0 <= M ->
   let D := INR (d * n) in
   let gamma := INR s + lambda in
-  exists c0, 2 <= c0 /\ forall c L m N, c0 <= c -> c / 2 <= L -> 2 <= m -> 1 < N <= 4 * m ->
+  for_large (fun c => forall L m N, c / 2 <= L -> 2 <= m -> 1 < N <= 4 * m ->
   approximates d n s lambda M B
     (sparse_class d n 1 B L (c * m) (c * Rpower N (D / (2 * gamma + D))))
-    (/ Rpower N (gamma / (2 * gamma + D))).
+    (/ Rpower N (gamma / (2 * gamma + D)))).
 Proof.
   intros Hd Hn Hlambda HM D gamma.
   destruct (exponents d n s lambda Hd Hn (proj1 Hlambda)) as (_ & _ & Ha & Hb & Sum).
   destruct (constant_depth_approximation_holds d n s lambda M) as (k & Hk & Network); trivial.
   set (rows := (d + n + 1 + 2 * (d * n))%nat). pose proof (pos_INR rows).
-  exists (2 + 4 * k + INR rows). split; [lra |]. intros c L m N Hc HL Hm [HN Budget] f0 Smooth.
+  apply (large_using (large_above (4 * k))), (large_using (large_above (INR rows))), large_take.
+  intros c Hc Rows Large L m N HL Hm [HN Budget] f0 Smooth.
+  (* The network of constant depth, at the error eps = N^(-gamma / (2 gamma + D)). *)
   destruct (error_of_budget d n s lambda Hd Hn (proj1 Hlambda) N HN)
     as (Eps & _ & _ & Cells & First).
   destruct (Network _ (fun X _ _ => f0 X) Eps)
     as (T & Formed & Close & _ & Count & Deep & Steep & Heads & Dimensions); [now intros p q _ _ |].
   rewrite Cells in Count. fold D gamma in Ha, Hb, Sum, Count, First, Steep.
   set (cells := Rpower N (D / (2 * gamma + D))) in *.
+  (* It has at most k cells weights, and that is O(m). So are its widths and its weights. *)
   assert (Range : 0 < cells <= N).
   { split; [apply exp_pos |]. rewrite <- Rpower_1 by lra. apply Rle_Rpower; lra. }
   assert (Linear : k * cells <= c * m) by (apply Rle_trans with (4 * k * m); nra).
   assert (Small : forall j, (j <= rows)%nat -> INR j <= c * m) by (intros j ?%le_INR; nra).
   exists (fun X => run T X O O). split; [| intros X HX; now apply (Close X HX O O)].
+  (* So it lies in the class: one attention layer, the sizes, the weights and their count. *)
   exists T. split; [easy |]. split; [| split; [split; [| split] | split; [| split]]]; trivial.
   - apply (f_equal (@length _)) in Heads. unfold attention_sizes, attentions in Heads.
     now rewrite !map_length in Heads.
@@ -89,8 +93,8 @@ Theorem one_layer_rate_holds : one_layer_rate.
 Proof.
   intros d n s lambda M B sigma Hd Hn Hlambda HM HB Hsigma D gamma.
   destruct (exponents d n s lambda Hd Hn (proj1 Hlambda)) as (_ & _ & _ & Hb%Rlt_le & _).
-  destruct (one_layer_approximates d n s lambda M B) as (c0 & Hc0 & Approximant); trivial.
-  exists c0. split; [lra |]. intros c Hc.
+  apply (large_using (one_layer_approximates d n s lambda M B Hd Hn Hlambda HM)),
+    (large_using (large_above 2)), large_take. intros c _ Hc Approximant.
   destruct (one_layer_entropy d n B c) as (kappa & Hkappa & Entropy); trivial; [lra |].
   assert (HK : 0 < kappa * (c * c)) by (apply Rmult_lt_0_compat; nra).
   exists (rate_constant B sigma (kappa * (c * c))). split; [now apply rate_constant_positive |].
@@ -108,8 +112,8 @@ Theorem constant_depth_rate_holds : constant_depth_rate.
 Proof.
   intros d n s lambda M B sigma Hd Hn Hlambda HM HB Hsigma D gamma.
   destruct (exponents d n s lambda Hd Hn (proj1 Hlambda)) as (_ & _ & _ & Hb%Rlt_le & _).
-  destruct (one_layer_approximates d n s lambda M B) as (c0 & Hc0 & Approximant); trivial.
-  exists c0. split; [lra |]. intros c Hc.
+  apply (large_using (one_layer_approximates d n s lambda M B Hd Hn Hlambda HM)),
+    (large_using (large_above 2)), large_take. intros c _ Hc Approximant.
   destruct (one_layer_entropy d n B c) as (kappa & Hkappa & Entropy); trivial; [lra |].
   assert (HK : 0 < kappa * (c * c)) by (apply Rmult_lt_0_compat; nra).
   exists (rate_constant B sigma (kappa * (c * c))). split; [now apply rate_constant_positive |].

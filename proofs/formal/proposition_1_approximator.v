@@ -46,12 +46,15 @@ Qed.
 Theorem proposition_1_holds : proposition_1.
 Proof.
   intros d n s lambda M Hd Hn Hlambda HM D.
+  (* The lookup of coefficients is built with a constant c1, and the last block with c2. Budget.v
+     then has one c that is large enough for all seven bounds, whatever eps is. *)
   destruct (coefficients_exist d n (d * terms D s) M Hd Hn HM) as (c1 & Hc1 & Lookups).
   destruct (evaluation_exists D s d M HM) as (c2 & Hc2 & Evaluations).
   destruct (constant_exists d n s lambda M c1 c2) as (c & Hc & Large); trivial.
   exists c. split; [easy|]. intros eps Heps order logarithmic.
   destruct (Large eps Heps) as (First & Many & Heavy & Huge & Deep & Sharp & Fixed).
   fold D in Many, Heavy, Huge.
+  (* The grid has K = Θ(eps^(-1/gamma)) cells an axis. *)
   edestruct (cells_for_large d n s lambda M) with (eps := eps) as [Two Fine]; trivial.
   set (K := cells_for d n s lambda M eps) in *. assert (HK : (1 <= K)%nat) by lia.
   rewrite pow_1 in First.
@@ -59,12 +62,14 @@ Proof.
   assert (INR K <= INR (locator_width d n) * INR K)
     by (rewrite <- mult_INR; apply le_INR; unfold locator_width; lia).
   exists K. split; [split; [exact Fine | unfold order; lra]|]. intros delta f Hdelta Hf.
-  (* The parts. *)
+  (* Tabulate the Taylor coefficients of f at the corners. The trunk U gives each corner an id,
+     and [lookup] turns the id into its coefficients, with weights of at most c1 K^(6D + 2). *)
   destruct (taylor_table_exists d n s K lambda M f) as [table Table]; try easy.
   destruct (Lookups K table Two (taylor_table_le _ _ _ _ _ _ _ _ Table)) as (U & lookup & Lookup).
   fold D in Lookup. pose proof Lookup as [Trunk Maps Widths Light _ _].
   assert (Power : forall k, 1 <= c1 * INR K ^ k).
   { intros k. generalize (pow_R1_Rle _ k K1). clear - Hc1. nra. }
+  (* The last block runs the lookup, and multiplies by the monomials to the accuracy eps/(2 c2). *)
   assert (Heta : 0 < accuracy_for c2 eps <= 1) by now apply accuracy_range.
   destruct (Evaluations _ _ _ _ Heta (Power _) Maps Widths Light) as [last Last].
   pose proof Last as [Fits Shallow Dense Bounded _].
@@ -72,31 +77,40 @@ Proof.
     INR (dense (D + D + 5) (widths last) d) <= last_count d n c2 (INR K) (accuracy_for c2 eps)).
   { apply (Rle_trans _ _ _ Dense), Rmult_le_compat_l, Rplus_le_compat_r; [lra|].
     rewrite <- pow_INR, <- mult_INR. apply le_INR. lia. }
-  (* The network. *)
+  (* Put the locator, the trunk and the last block together, and check each part of the claim. *)
   exists (approximator d n K delta U last). split; [eapply approximator_well_formed; eassumption|].
   destruct (bulk_spec (embedding_weights d n)) as [Few Small].
   pose proof (pos_INR (attention_count d n)).
   unfold order, logarithmic. split; [|split; [|repeat split]].
   - intros X p q HX Hp Hq. split.
-    + intros Cells.
+    + (* The error on the cells: half of eps for Taylor's remainder, and half for the products. *)
+      intros Cells.
       eapply Rle_trans; [eapply approximator_error; eassumption | now apply shares_add_up].
-    + eapply Rle_trans; [eapply approximator_magnitude; eauto | exact Huge].
-  - eapply shared_layout_fits; eauto; [now rewrite mult_INR | lra |].
+    + (* The magnitude, on the strips too. *)
+      eapply Rle_trans; [eapply approximator_magnitude; eauto | exact Huge].
+  - (* The sizes. The last block is no wider than it has weights. *)
+    eapply shared_layout_fits; eauto; [now rewrite mult_INR | lra |].
     pose proof (le_INR _ _ (width_le_dense (D + D + 5) d last)).
     pose proof (pos_INR (between_count d n)).
     assert (0 <= INR (12 * (locator_width d n * locator_width d n)) * INR K ^ D)
       by (apply Rmult_le_pos; auto using pow_le, pos_INR).
     lra.
-  - apply (bounded_by_weaken _ _ _ Small). lra.
-  - pose proof (Power (6 * D + 2)%nat) as Hb. set (b := c1 * _) in *.
+  - (* B_EB: the embedding is fixed. *)
+    apply (bounded_by_weaken _ _ _ Small). lra.
+  - (* B_FF: the staircase has the weight 1/delta, and all else is a multiple of the lookup's. *)
+    pose proof (Power (6 * D + 2)%nat) as Hb. set (b := c1 * _) in *.
     assert (0 <= locator_gain d n * b /\ 0 <= c2 * b)
       by (generalize (locator_gain_large d n); clear - Hb Hc2; nra).
     eapply approximator_FF_le; eauto; [|apply (block_le_weaken _ _ _ Bounded)]; lra.
-  - assert (0 <= c1 * (1 + ln (INR K))) by (generalize (ln_nonneg _ K1); clear - Hc1; nra).
+  - (* B_SA: the sharp heads have weights O(log K), and the head that sums has n. *)
+    assert (0 <= c1 * (1 + ln (INR K))) by (generalize (ln_nonneg _ K1); clear - Hc1; nra).
     pose proof (pos_INR n). eapply approximator_SA_le; eauto; lra.
-  - change (weights_EB _) with (embedding_weights d n). lra.
-  - eapply Rle_trans; [eapply le_INR, approximator_FF_count; eassumption|].
+  - (* M_EB. *)
+    change (weights_EB _) with (embedding_weights d n). lra.
+  - (* M_FF: the first and the last block have O(K^D) weights, and those between O(1). *)
+    eapply Rle_trans; [eapply le_INR, approximator_FF_count; eassumption|].
     pose proof (le_INR _ _ (length_le_dense _ _ _ Fits)). rewrite !plus_INR, mult_INR, pow_INR.
     fold D. lra.
-  - eapply Rle_trans; [eapply le_INR, approximator_SA_count; eassumption | lra].
+  - (* M_SA. *)
+    eapply Rle_trans; [eapply le_INR, approximator_SA_count; eassumption | lra].
 Qed.

@@ -6,7 +6,7 @@
     Stated in statements/minimax/Theorem3Parts.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Theorems Law Rate RealFacts Blocks Entropy Balance.
+From Lemmaformer Require Import Model Theorems Law Rate RealFacts Orders Blocks Entropy Balance.
 From Lemmaformer Require Import lemma_05_truncation theorem_2_uniform_error.
 From Lemmaformer Require Export Theorem3Parts.
 Import ListNotations.
@@ -25,27 +25,30 @@ Qed.
 Lemma printed_within_sizes d n s lambda k : 0 < k ->
   let D := INR (d * n) in
   let gamma := INR s + lambda in
-  exists c0, 0 < c0 /\ forall c m N eps exponent T, c0 <= c -> 2 <= m ->
+  for_large (fun c => forall m N eps exponent T, 2 <= m ->
   let cells := Rpower N (D / (2 * gamma + D)) in
   1 <= cells -> ln (1 / eps) <= 3 * ln m ->
   power (1 / eps) (D / gamma) = cells -> power (1 / eps) (1 / gamma) <= cells ->
   power (1 / eps) exponent = Rpower N (Rmax (6 * D + 2) (gamma / lambda) / (2 * gamma + D)) ->
   printed_sizes d n s gamma k eps (3 ^ (d * n)) (3 ^ n) exponent T ->
-  within_sizes d n s lambda c m N T.
+  within_sizes d n s lambda c m N T).
 Proof.
   intros Hk D gamma. unfold printed_sizes, within_sizes. cbv zeta. fold D gamma.
   set (Q := (3 ^ (d * n) * choose (s + d * n - 1) (d * n - 1))%nat).
   pose proof (pos_INR (d * Q * (4 * n + 11))). pose proof (pos_INR ((3 * d + 1) * Q)).
   pose proof (pos_INR (Nat.max (d * n) 3)). pose proof (pos_INR (3 * d * Q)).
-  exists (8 + 5 * k + INR (d * Q * (4 * n + 11)) + INR ((3 * d + 1) * Q)
-          + INR (Nat.max (d * n) 3) + INR (3 * d * Q)).
-  split; [lra |]. intros c m N eps exponent T Hc Hm. set (cells := Rpower N _).
+  (* The fixed sizes are O(1), and both 4 and k (1 + 3 ln m) are O(ln m). *)
+  apply (large_using (large_above (3 + k + INR (d * Q * (4 * n + 11)) + INR ((3 * d + 1) * Q)
+                                   + INR (Nat.max (d * n) 3) + INR (3 * d * Q)))),
+    (large_using (large_absorbs (1 / 2) (4 + k) (3 * k) ltac:(lra))), large_take.
+  intros c _ Absorb Hc m N eps exponent T Hm. set (cells := Rpower N _).
   intros Cells Log -> First -> (Blocks & Heads & Dimensions & EB & FF & SA & Counts).
-  assert (Hkc : 8 + 5 * k <= c) by lra. pose proof (ln_above_half m Hm) as Half.
+  assert (Hkc : k <= c) by lra. pose proof (Rlt_le _ _ (ln_above_half m Hm)) as Half.
   assert (k * (1 + ln (1 / eps)) <= c * ln m /\ 4 <= c * ln m)
-    by (clear - Hk Hkc Half Log; split; [apply Rle_trans with (5 * k * ln m) |]; nra).
+    by (specialize (Absorb _ Half); clear - Hk Absorb Half Log; split; nra).
   assert (k * power (1 / eps) (1 / gamma) <= k * cells /\ k * cells <= c * cells /\ c <= c * cells)
     by (clear - Hk Hkc Cells First; repeat split; nra).
+  (* Now compare the blocks, the heads and the weights, one by one. *)
   split; [exact Dimensions |]. split; [| split].
   - apply (pairs_le_all _ _ _ _ Blocks). intros p. rewrite !in_app_iff.
     intros [[<- | []] | [->%repeat_spec | [<- | []]]]; cbn [fst snd]; lra.
@@ -59,6 +62,7 @@ Theorem theorem_3_sizes_holds : theorem_3_sizes.
 Proof.
   intros d n s lambda M Hd Hn Hlambda HM gamma. set (D := INR (d * n)).
   destruct (exponents d n s lambda Hd Hn (proj1 Hlambda)) as (Hgamma & HD & Ha & Hb & Sum).
+  (* Theorem 2, at the error eps = N^(-gamma / (2 gamma + D)). *)
   destruct (theorem_2_proved d n s lambda M Hd Hn Hlambda HM) as (k & Hk & Network).
   destruct (printed_within_sizes d n s lambda k Hk) as (c0 & Hc0 & Within).
   exists c0. split; [easy |]. intros c m N f0 Hc Hm [HN Budget] Smooth.
@@ -67,13 +71,16 @@ Proof.
   destruct (Network _ (fun X _ _ => f0 X) Eps)
     as (T & Formed & Close & Sizes); [now intros p q _ _ |].
   exists T. split; [easy |]. split; [| intros X HX; now apply (Close X HX O O)].
-  refine (Within c m N _ _ T Hc Hm _ _ Cells First _ Sizes);
+  (* Its sizes, which are powers of 1/eps, become powers of N. *)
+  refine (Within c Hc m N _ _ T Hm _ _ Cells First _ Sizes);
     fold gamma D in Hgamma, HD, Ha, Hb, Sum, Log, Powers |- *.
   - apply Rpower_ge_1; lra.
-  - rewrite Log. pose proof (ln_nonneg N (Rlt_le _ _ HN)). assert (4 <= m * m) by nra.
+  - (* ln (1/eps) <= ln N <= 3 ln m, as N <= 4 m. *)
+    rewrite Log. pose proof (ln_nonneg N (Rlt_le _ _ HN)). assert (4 <= m * m) by nra.
     assert (Cube : ln N <= ln (m * (m * m))) by (apply ln_monotone; nra).
     rewrite !ln_mult in Cube by nra. nra.
-  - rewrite Powers. f_equal.
+  - (* The exponent of the weights. *)
+    rewrite Powers. f_equal.
     replace (Rmax (6 * D + 2) (gamma / lambda))
       with (gamma * Rmax ((6 * D + 2) / gamma) (1 / lambda)).
     + field. lra.

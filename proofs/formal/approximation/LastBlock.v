@@ -108,19 +108,21 @@ Section LastBlock.
     exists B, finishes d n B f eps /\ block_costs D gamma c eps B.
   Proof.
     destruct cheap_estimates as [B bound Maps Computes Bounded Deep Wide Steep].
-    apply O_eventually in Deep as (c1 & Hc1 & Deep), Wide as (c2 & Hc2 & Wide),
-      Steep as (c3 & Hc3 & Steep); auto using deep_scale, wide_scale, steep_scale.
-    exists (c1 + c2 + c3). split; [lra|]. intros eps f Heps Hf.
+    (* One constant serves for the depth, the count and the weights. *)
+    apply O_eventually in Deep, Wide, Steep; auto using deep_scale, wide_scale, steep_scale.
+    apply large_exists, (large_using Deep), (large_using Wide), (large_using Steep), large_take.
+    clear Deep Wide Steep. intros c _ Steep Wide Deep eps f Heps Hf.
+    (* The Taylor tables of f make it one case of the family. *)
     destruct (case_exists eps f Heps Hf) as (i & <- & Table). exists (B i).
-    specialize (Wide (c1 + c2 + c3) ltac:(lra) i). split; [split; [easy|] | repeat split].
+    specialize (Wide i). split; [split; [easy|] | repeat split].
     - intros X p q x HX Hp Hq Hx Hposition. rewrite Computes by easy.
       eapply Rle_trans; [|now apply budget_met].
       apply (estimate_error d n s lambda M _ _ (fun q X => f X p q)); auto.
       + now apply resolution_ge_2.
       + apply Nat.lt_0_succ.
-    - rewrite <- Rmult_1_r. apply (Deep (c1 + c2 + c3) ltac:(lra) i).
+    - rewrite <- Rmult_1_r. apply (Deep i).
     - eapply Rle_trans; [apply le_INR, width_le_dense | exact Wide].
     - eapply Rle_trans; [apply le_INR, length_le_dense, Maps | exact Wide].
-    - eapply block_le_weaken; [apply Bounded | apply Steep; lra].
+    - eapply block_le_weaken; [apply Bounded | apply Steep].
   Qed.
 End LastBlock.

@@ -1,7 +1,7 @@
 (** The witness has the printed sizes: only its last block depends on eps and on f. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.
-From Lemmaformer Require Import Model Theorems RealFacts Blocks SizeFacts LastBlock Witness.
+From Lemmaformer Require Import Model Theorems RealFacts Orders Blocks SizeFacts LastBlock Witness.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -13,9 +13,15 @@ Section Sizes.
   Let early := flat_map block_weights (slot_block d n :: repeat (wires d n) k).
   Let attending := attention_weights (gather d n).
 
-  (** The constant of the theorems, from the constant c0 of the last block. *)
-  Definition witness_constant : R := c0 + INR (S D) + bulk embedding + bulk early + bulk attending.
-  Let c := witness_constant.
+  (** The constant c has room for the fixed layers, beside the constant c0 of the last block. *)
+  Definition has_room (c : R) : Prop :=
+    c0 + INR (S D) + bulk embedding + bulk early + bulk attending <= c.
+
+  Lemma large_has_room : for_large has_room.
+  Proof. apply large_above. Qed.
+
+  Variable c : R.
+  Hypothesis Room : has_room c.
 
   Let shares : 0 <= bulk embedding /\ 0 <= bulk early /\ 0 <= bulk attending /\ 1 <= INR (S D).
   Proof.
@@ -24,8 +30,8 @@ Section Sizes.
     pose proof (INR_ge_1 (S D) ltac:(lia)). lra.
   Qed.
 
-  Lemma witness_constant_large : c0 + 1 <= c.
-  Proof. unfold c, witness_constant. lra. Qed.
+  Lemma room_above : c0 + 1 <= c.
+  Proof. red in Room. lra. Qed.
 
   Lemma witness_fixed_weights B : let T := witness d n k B in
     bounded_by (weights_EB T) c /\ bounded_by (weights_SA T) c /\
@@ -34,7 +40,7 @@ Section Sizes.
     cbv zeta. rewrite witness_weights_SA. change (weights_EB _) with embedding. fold attending.
     destruct (bulk_spec embedding) as [? E], (bulk_spec attending) as [? A].
     repeat split; [apply (bounded_by_weaken _ _ _ E) | apply (bounded_by_weaken _ _ _ A) |].
-    all: unfold c, witness_constant; lra.
+    all: red in Room; lra.
   Qed.
 
   Variables (gamma eps : R) (B : block).
@@ -59,14 +65,14 @@ Section Sizes.
     unfold T. rewrite witness_weights_FF, count_app. fold early.
     destruct Costs as (_ & _ & Count & _), (bulk_spec early) as [? _].
     eapply Rle_trans; [|apply (absorb (count early))]; auto using pos_INR; [lra|].
-    unfold c, witness_constant. lra.
+    red in Room. lra.
   Qed.
 
   Lemma witness_steepness : bounded_by (weights_FF T) (c * power (1 / eps) (1 / gamma)).
   Proof.
     unfold T. rewrite witness_weights_FF. fold early. pose proof (powers 1 Rle_0_1) as Scale.
     assert (Sum : bulk early + c0 * power (1 / eps) (1 / gamma) <= c * power (1 / eps) (1 / gamma))
-      by (apply absorb; unfold c, witness_constant; lra).
+      by (apply absorb; red in Room; lra).
     apply bounded_by_app. split; eapply bounded_by_weaken.
     - apply bulk_spec.
     - nra.
@@ -79,11 +85,11 @@ Section Sizes.
      ++ [(c * (1 + ln (1 / eps)), c * power (1 / eps) (INR D / gamma))]).
   Proof.
     unfold block_sizes, T. rewrite witness_blocks. cbn [map app]. rewrite map_app, map_repeat.
-    destruct Costs as (Deep & Wide & _). pose proof witness_constant_large.
+    destruct Costs as (Deep & Wide & _). pose proof room_above.
     pose proof (powers 1 Rle_0_1). pose proof (powers _ (pos_INR D)).
     constructor; [|apply Forall2_app; [apply Forall2_repeat | constructor; [|constructor]]].
     - split; [simpl; lra|]. change (INR (S D) <= c * power (1 / eps) (1 / gamma)).
-      assert (INR (S D) <= c) by (unfold c, witness_constant; lra). nra.
+      assert (INR (S D) <= c) by (red in Room; lra). nra.
     - split; [simpl; lra | apply le_INR, Nat.le_0_l].
     - cbn [fst snd]. split; nra.
   Qed.
@@ -101,7 +107,7 @@ Section Sizes.
   Proof.
     intros Hd Hn Hcopies Hexponent HB. unfold printed_sizes. fold D. set (N := (copies * _)%nat).
     assert (HN : (1 <= N)%nat) by (pose proof (choose_pos (s + D - 1) (D - 1)); unfold N; nia).
-    replace (n - 1)%nat with k by lia. pose proof witness_constant_large.
+    replace (n - 1)%nat with k by lia. pose proof room_above.
     destruct (witness_fixed_weights B) as (Embedding & Attending & Counts). fold T in Counts.
     pose proof (pos_INR (length (weights_EB T))). pose proof (pos_INR (length (weights_SA T))).
     repeat split; auto using witness_count; try (unfold count in *; lra).
@@ -127,10 +133,9 @@ Theorem uniform_approximation d n s lambda M copies extra exponent :
 Proof.
   intros Hd Hn Hlambda HM Hcopies Hexponent. pose proof (pos_INR s).
   destruct (last_block_exists d n s lambda M) as (c0 & Hc0 & Last); trivial.
-  exists (witness_constant d n (n - 1) c0).
-  split; [pose proof (witness_constant_large d n (n - 1) c0); lra|].
-  intros eps f Heps Hf. destruct (Last eps f Heps Hf) as (B & Finishes & Costs).
+  apply large_exists, (large_using (large_has_room d n (n - 1) c0)), large_take.
+  intros c _ Room eps f Heps Hf. destruct (Last eps f Heps Hf) as (B & Finishes & Costs).
   exists (witness d n (n - 1) B). split; [apply witness_well_formed, Finishes|]. split.
   - intros X HX p q. now apply witness_error.
-  - apply witness_printed_sizes; trivial; [lra | lia | apply Finishes].
+  - apply (witness_printed_sizes _ _ _ c0); trivial; [lra | lia | apply Finishes].
 Qed.

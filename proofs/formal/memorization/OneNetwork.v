@@ -46,6 +46,7 @@ Section OneNetwork.
     Transformer n d d (fun i j => / r * eye i j) (fun i k => INR k * L / rho * u i) first
       (peeling n L (fun l => INR n * (INR n * P * w l)) offset ending).
 
+  (** All the constants are at least 1. *)
   Let large : 1 <= INR n /\ 4 <= rho /\ 4 * rho <= r' /\ INR n ^ 3 <= r' /\ 1 <= P /\
     1 <= sqrt (INR n).
   Proof.
@@ -54,6 +55,7 @@ Section OneNetwork.
     repeat split; try nra; [apply stretch_ge_1; auto; lia | now apply sqrt_INR_ge_1].
   Qed.
 
+  (** Every token of X or of X + E has its shifted id in [0, L - 1]. *)
   Lemma shifted_ids_range Z k : short d n ((3 * INR n + 1) * r) Z -> (k < n)%nat ->
     0 <= h Z k <= L - 1.
   Proof.
@@ -65,12 +67,14 @@ Section OneNetwork.
 
   (** * What the network computes *)
 
+  (** After the first block, token k holds its id plus k L, and its shadow on the diagonal. *)
   Lemma run_first w ending Z k : 0 <= h Z k ->
     same_below 5 (column (run_block first (embed (network w ending) Z)) k)
       (vector [h Z k + INR k * L; 0; 0;
                dot d (diagonal d) (column Z k) / r + INR k * L / rho * dot d (diagonal d) u; 0]).
   Proof.
     intros Hh. set (E := embed _ _). set (p := _ / r + _).
+    (* The embedding divides a token by r and moves it along u, and so it does to its shadows. *)
     assert (shadow :
       forall a, dot d a (column E k) = dot d a (column Z k) / r + INR k * L / rho * dot d a u).
     { intros a. rewrite (dot_ext d a _ a (fun i => / r * column Z k i + INR k * L / rho * u i));
@@ -79,13 +83,16 @@ Section OneNetwork.
       - intros i Hi. unfold column, E, embed, product. cbn [network d_in W_EB B_EB]. f_equal.
         rewrite <- (Sum_eye d i (fun l => Z l k)), <- Sum_scale by easy. apply Sum_ext. intros.
         ring. }
+    (* The hidden layer holds the id and both signs of the shadow p. *)
     intros i. change (column (run_block first E) k i) with (eval first (column E k) i).
     unfold eval. cbn [first hidden final run_hidden].
     rewrite (run_affine_ext _ _ (vector [h Z k + INR k * L; hinge p; hinge (- p)])).
-    - generalize (hinge_halves p). generalize (hinge p) (hinge (- p)) (h Z k + INR k * L).
+    - (* The second map subtracts the two signs, which gives p back. *)
+      generalize (hinge_halves p). generalize (hinge p) (hinge (- p)) (h Z k + INR k * L).
       clearbody p.
       intros a b c ?. revert i. each_entry; run_network; lra.
-    - each_entry; unfold relu, run_affine, times; cbn [inputs weight bias vector nth].
+    - (* Each of the three units reads one shadow. The first is not negative, so ReLU keeps it. *)
+      each_entry; unfold relu, run_affine, times; cbn [inputs weight bias vector nth].
       + change (Sum d _) with (dot d (fun j => rho * u j) (column E k)).
         rewrite dot_scale_left, shadow. fold (square d u). rewrite Hu.
         replace (rho * _ + r') with (h Z k + INR k * L) by (unfold h; field; lra).
@@ -98,17 +105,20 @@ Section OneNetwork.
   (** The mean of the tokens along the diagonal, in units of r. *)
   Let height (Z : mat) : R := mean_of n (fun k => dot d (diagonal d) (column Z k) / r).
 
+  (** The last block reads z + 2k, less the shift times a ramp that rises from the height 1 to 2. *)
   Lemma run_one_network w ending Z k : maps 4 1 ending -> short d n ((3 * INR n + 1) * r) Z ->
     (k < n)%nat ->
     exists x, run (network w ending) Z O k = eval ending x O /\ run_affine (correcting w) x O =
       z w Z + 2 * INR k - shift w * (hinge (height Z - 1) - hinge (height Z - 2)).
   Proof.
     intros fits HZ Hk. pose proof (fun k => shifted_ids_range Z k HZ) as range. eexists. split.
-    - apply (run_peeling n L (fun l => INR n * (INR n * P * w l)) (h Z)
+    - (* The stages are those of Peeling.v, on what the first block wrote. *)
+      apply (run_peeling n L (fun l => INR n * (INR n * P * w l)) (h Z)
         (fun k => dot d (diagonal d) (column Z k) / r + INR k * L / rho * dot d (diagonal d) u)
         range offset ending _ k fits Hk).
       intros l Hl. apply (run_first w ending), range, Hl.
-    - replace (mean_of n _ - offset) with (height Z)
+    - (* Their two results are the height and z. The correcting map combines them. *)
+      replace (mean_of n _ - offset) with (height Z)
         by (unfold height, offset, mean_of; rewrite Sum_plus; lra).
       replace (Sum n _) with (z w Z)
         by (unfold z, dot; rewrite <- Sum_scale; apply Sum_ext; intros; field; lra).
@@ -116,9 +126,11 @@ Section OneNetwork.
       run_network. pose proof (hinge_halves a). lra.
   Qed.
 
+  (** The height shows whether E was added. *)
   Lemma height_tells Z : short d n r Z -> height Z <= 1 /\ 2 <= height (encoded d r Z).
   Proof.
     intros HZ. pose proof (diagonal_unit d Hd) as unit.
+    (* A token of length at most r has a shadow within [-1, 1], in units of r. *)
     assert (H : forall k, (k < n)%nat -> -1 <= dot d (diagonal d) (column Z k) / r <= 1).
     { intros k Hk%HZ. pose proof (shadow_short d _ (column Z k) unit).
       assert (dot d (diagonal d) (column Z k) / r * r = dot d (diagonal d) (column Z k))
@@ -129,10 +141,12 @@ Section OneNetwork.
     unfold height. split; apply Rmult_le_reg_l with (INR n); try lra.
     all: rewrite scaled, <- Sum_const; apply Sum_le; intros k Hk%H.
     - lra.
-    - rewrite encoded_shadow, Rdiv_plus_distr. fold (square d (diagonal d)). rewrite unit.
+    - (* E adds 3 (k + 1) to it, which is at least 3. *)
+      rewrite encoded_shadow, Rdiv_plus_distr. fold (square d (diagonal d)). rewrite unit.
       replace (_ * r * 1 / r) with (3 * (INR k + 1)) by (field; lra). pose proof (pos_INR k). lra.
   Qed.
 
+  (** z is linear in the tokens, so E moves it by the same amount for every sequence. *)
   Lemma shift_is_constant w Z : z w (encoded d r Z) - z w Z = shift w.
   Proof.
     unfold z, shift. rewrite <- Rmult_minus_distr_l, <- dot_minus_right. f_equal.
@@ -148,6 +162,7 @@ Section OneNetwork.
   Proof.
     intros fits HZ Hk cases. destruct (run_one_network w ending Z' k) as (x & E & id); trivial.
     { destruct cases as [-> | ->]; [apply short_weaken | apply encoded_short]; trivial; lra. }
+    (* Without E the ramp is 0. With E it is 1, and the shift is taken off. *)
     exists x. split; [easy|]. rewrite id, <- (shift_is_constant w Z). destruct (height_tells Z HZ).
     destruct cases as [-> | ->]; [rewrite !hinge_off | rewrite !hinge_on]; lra.
   Qed.
@@ -167,6 +182,7 @@ Section OneNetwork.
     - assert (1 <= INR n * L * sqrt (INR n)) by nra. assert (0 <= INR n * INR n * P) by nra. nra.
   Qed.
 
+  (** Cauchy-Schwarz, for a unit direction w and n bounded entries. *)
   Lemma tally_le w s : square n w = 1 -> vec_le n s (INR n * (INR n * L)) ->
     Rabs (INR n * P * dot n w s) <= Q.
   Proof.
@@ -176,6 +192,7 @@ Section OneNetwork.
     eapply Rle_trans; [apply Rabs_pos | apply (Hs O Hn)].
   Qed.
 
+  (** Every id lies within the printed R, and so do the weights below. *)
   Lemma id_le w Z k : square n w = 1 -> short d n r Z -> (k < n)%nat ->
     Rabs (z w Z + 2 * INR k) <= printed_range n N r'.
   Proof.
@@ -215,10 +232,13 @@ Section OneNetwork.
     intros Hw Hb Hend. pose proof room_below_range. pose proof offset_le.
     assert (r' + 1 <= L <= INR n * L) by (unfold L; nra).
     apply peeling_weights; trivial; try lra.
-    - apply sharpness_ge_1; trivial; lra.
-    - intros l Hl. apply Rle_trans with (INR n * (INR n * P * 1)); [|lra].
+    - (* The attention weights are at most 1. *)
+      apply sharpness_ge_1; trivial; lra.
+    - (* The weights on the tally are multiples of the entries of w. *)
+      intros l Hl. apply Rle_trans with (INR n * (INR n * P * 1)); [|lra].
       do 2 (apply Rabs_mult_le; [apply Rabs_le; nra|]). now apply (unit_entry n).
-    - apply block_le_maps. repeat apply Forall_cons; [split | bound_table | easy].
+    - (* The first block has the entries of two unit vectors, one of them times rho. *)
+      apply block_le_maps. repeat apply Forall_cons; [split | bound_table | easy].
       + intros i j _ Hj. pose proof (unit_entry d u j Hu Hj) as ?%Rabs_le_iff.
         pose proof (unit_entry d _ j (diagonal_unit d Hd) Hj) as ?%Rabs_le_iff.
         assert (- rho <= rho * u j <= rho) by nra.
@@ -232,6 +252,7 @@ Section OneNetwork.
   Hypotheses (HX : separated d n N r phi X) (different : distinct d n N X).
   Hypothesis direction : token_direction d n N X u.
 
+  (** Tokens whose ids are less than 2 apart are equal. *)
   Lemma shifted_ids_near i j k : (i < N)%nat -> (j < N)%nat -> (k < n)%nat ->
     Rabs (h (X i) k - h (X j) k) < 2 -> token d (X i) k = token d (X j) k.
   Proof.
@@ -240,14 +261,18 @@ Section OneNetwork.
     unfold h in near. split_Rabs; lra.
   Qed.
 
+  (** For a good direction w, the ids of any two places in the data are at least 2 apart. *)
   Lemma own_ids : exists w, square n w = 1 /\
     forall i j k l, (i < N)%nat -> (j < N)%nat -> (k < n)%nat -> (l < n)%nat ->
       Rabs (z w (X i) + 2 * INR k - (z w (X j) + 2 * INR l)) < 2 -> i = j /\ k = l.
   Proof.
+    (* Lemma 16 gives a direction that keeps the sequences' vectors of tail sums apart. *)
     destruct (stretched_direction Printed n N (fun i => remaining n L (h (X i))))
       as (w & Hw & apart);
       [easy | lia |]. cbn [profile_size] in *. fold P in apart.
     exists w. split; [easy|]. intros i j k l Hi Hj Hk%position_le Hl%position_le near.
+    (* If two ids are close, so are the two z. Then the tail sums agree, and with them the token ids
+       and the sequences. *)
     assert (i = j) as <-.
     { apply different; trivial. intros q Hq. apply shifted_ids_near; trivial.
       rewrite (tails_tell n (fun k => h (X i) k - h (X j) k)); [rewrite Rabs_R0; lra | | | easy].
@@ -258,6 +283,7 @@ Section OneNetwork.
         unfold z in near. rewrite !Rmult_assoc in near. revert near.
         generalize (P * dot n w (remaining n L (h (X i)))) (P * dot n w (remaining n L (h (X j)))).
         clear - Hk Hl. intros a b near. split_Rabs; nra. }
+    (* Within one sequence, 2k tells the places apart. *)
     split; [easy|]. destruct (Nat.eq_dec k l) as [|far%positions_apart]; [easy|]. split_Rabs; lra.
   Qed.
 
@@ -266,6 +292,7 @@ Section OneNetwork.
       returns n N T X Y /\ returns n N T (fun i => encoded d r (X i)) Y.
   Proof.
     intros HY. destruct own_ids as (w & Hw & own). pose proof (proj1 HX) as small.
+    (* The ids are bounded and 2 apart, so Lemma 15's broken line looks their labels up. *)
     destruct (lookup_exists n N (correcting w) (fun i k =>
       z w (X i) + 2 * INR k) Y (printed_range n N r') By)
       as (ending & fits & shallow & narrow & light & exact & bounded); trivial; try lia.
@@ -274,13 +301,15 @@ Section OneNetwork.
     { intros i k Hi Hk. apply id_le; auto. }
     { intros i j k l Hi Hj Hk Hl near. now destruct (own i j k l) as [-> ->]. }
     exists (network w ending). split.
-    - unfold within_printed_bounds. rewrite id_radius_scale. fold rho r'. split; [|split].
+    - (* The size, the weights, and the magnitude on any short sequence. *)
+      unfold within_printed_bounds. rewrite id_radius_scale. fold rho r'. split; [|split].
       + apply peeling_size; trivial. repeat split. cbn - [Nat.max]. lia.
       + apply one_network_weights; trivial. apply Rmax_l.
       + intros Z k HZ Hk. pose proof (id_le w Z k Hw HZ Hk).
         split; (edestruct (both_cases w ending Z) as (x & -> & E); auto); apply bounded;
           now rewrite E.
-    - split; intros i k Hi Hk; edestruct (both_cases w ending (X i)) as (x & -> & E); auto.
+    - (* With E or without, the lookup is given the same id. *)
+      split; intros i k Hi Hk; edestruct (both_cases w ending (X i)) as (x & -> & E); auto.
   Qed.
 End OneNetwork.
 

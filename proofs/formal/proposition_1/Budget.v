@@ -100,30 +100,21 @@ Section Family.
     c1 * (1 + ln K) + INR n <= log /\
     bulk (embedding_weights d n) + INR (attention_count d n) <= c.
 
-  (** P c holds for every error, from some c on. *)
-  Let finally (P : R -> error -> Prop) := exists c, 0 < c /\ forall c', c <= c' -> forall e, P c' e.
-  Let finally_both P Q : finally P -> finally Q -> finally (fun c e => P c e /\ Q c e).
-  Proof.
-    intros (a & Ha & HP) (b & Hb & HQ). exists (a + b). split; [lra|].
-    split; [apply HP | apply HQ]; lra.
-  Qed.
-
   Lemma constant_exists : exists c, 0 < c /\ forall eps, 0 < eps < 1 -> large_enough c eps.
   Proof.
-    enough (finally (fun c e => large_enough c (value e))) as (c & Hc & Large).
-    { exists c. split; [easy|]. intros eps Heps. exact (Large c (Rle_refl c) (exist _ eps Heps)). }
-    pose proof (locator_gain_large d n).
-    assert (0 <= c1 /\ 0 <= c2 /\ 0 <= locator_gain d n + c2) as (? & ? & ?) by lra.
-    repeat apply finally_both.
-    - apply (O_eventually _ (order 1%nat)), O_scale, O_cells; auto using pos_INR.
-    - apply (O_eventually _ (order D)), O_plus, O_last_count; trivial.
-      apply O_plus, O_const; trivial. apply O_scale, O_cells; auto using pos_INR.
-    - now apply (O_eventually _ (order (6 * D + 2)%nat)), O_scale, O_scale, O_cells.
-    - now apply (O_eventually _ (order (7 * D + 2)%nat)), O_scale, O_scale, O_cells.
-    - now apply (O_eventually _ log), O_scale, O_log_accuracy.
-    - apply (O_eventually _ log), O_plus, O_const; trivial. now apply O_scale, O_log_cells.
-    - set (fixed := bulk _ + _). exists (Rmax 1 fixed). pose proof (Rmax_l 1 fixed).
-      pose proof (Rmax_r 1 fixed).
-      split; intros; lra.
+    apply large_exists. enough (Large : for_large (fun c => forall e, large_enough c (value e))).
+    { apply (large_using Large), large_take. intros c _ Each eps Heps.
+      exact (Each (exist _ eps Heps)). }
+    pose proof (locator_gain_large d n). pose proof O_cells. pose proof O_last_count.
+    pose proof O_log_cells. pose proof O_log_accuracy.
+    (* Each of the seven bounds is a sum of terms of known orders. *)
+    repeat apply large_both.
+    - apply (O_eventually _ (order 1%nat)); orders.
+    - apply (O_eventually _ (order D)); orders.
+    - apply (O_eventually _ (order (6 * D + 2)%nat)); orders.
+    - apply (O_eventually _ (order (7 * D + 2)%nat)); orders.
+    - apply (O_eventually _ log); orders.
+    - apply (O_eventually _ log); orders.
+    - eapply large_using; [apply large_above | apply large_take; intros c _ Fixed _; exact Fixed].
   Qed.
 End Family.

@@ -43,9 +43,11 @@ Lemma sparse_entropy d n K B c p : (1 <= d)%nat -> (1 <= n)%nat -> 0 < B -> 0 <=
 Proof.
   intros Hd Hn HB Hc. pose proof (INR_ge_1 n Hn). pose proof (pos_INR K). pose proof (pos_INR p).
   pose proof (ln_nonneg (c + INR n + 1) ltac:(lra)).
+  (* The bound on sparse networks is O(L S ln Z), for a whole number Z above all sizes. *)
   set (logarithms := 2 * ln (c + INR n + 1) + (INR p + 1)).
   assert (0 < logarithms) by (unfold logarithms; lra). assert (0 < (INR K + 2) ^ 2) by nra.
   exists (600 * (INR K + 2) ^ 2 * logarithms). split; [nra |]. intros m L S Hm HL HS.
+  (* Take Z = O(m^(p + 1)), so that ln Z = O(ln m). *)
   assert (Powers : 1 <= m ^ p /\ m ^ p <= m * m ^ p /\ m <= m * m ^ p)
     by (pose proof (pow_R1_Rle m p); repeat split; nra).
   set (Z := above ((c + INR n) * (m * m ^ p))).
@@ -56,13 +58,15 @@ Proof.
   assert (Log : 0 <= ln (INR Z) <= logarithms * ln m).
   { split; [apply ln_nonneg; lra |]. eapply Rle_trans; [apply ln_monotone, HZ; lra |].
     rewrite !ln_mult, ln_pow by lra. pose proof (ln_above_half m Hm). unfold logarithms. nra. }
+  (* Round L and S up, which at most doubles the one and triples the other. *)
   pose proof (above_spec L ltac:(lra)). pose proof (above_spec S ltac:(lra)).
   destruct (sparse_covering_holds d n K (above L) Z (above S) B)
     as (centres & Cover & Size); trivial.
   - split; [easy | now apply INR_le].
   - apply Nat.lt_0_succ.
   - apply INR_le. change (INR 2) with 2. lra.
-  - exists centres. split.
+  - (* The cover has the radius 1/Z <= 1/m, and it covers our smaller class. *)
+    exists centres. split.
     + intros f Hf. destruct (Cover f)
         as (centre & Centre & Near); [revert Hf; apply sparse_class_grows; lra |].
       exists centre. split; [easy |]. intros x.
@@ -96,6 +100,7 @@ Lemma transformer_class_sparse d n s lambda B c : 0 < c -> 0 < lambda ->
   sparse_class d n n B (c' * ln m) (c' * m ^ p) (c' * Rpower N b) f.
 Proof.
   intros Hc Hlambda b. unfold transformer_class, within_sizes. cbv zeta. fold b.
+  (* Choose p above both exponents of N. As N <= 4 m <= m^3, both powers are at most m^(3p). *)
   set (bounds := ([d; _] ++ _)%list). set (e := Rmax _ _ / _).
   set (p := above (Rabs e + Rabs b)). pose proof (pos_INR (list_max bounds)).
   assert (Hp : e <= INR p /\ b <= INR p).
@@ -109,6 +114,7 @@ Proof.
   assert (Constant : c <= c' * m ^ (3 * p)) by (rewrite <- Rmult_1_r at 1; apply Below; lra).
   assert (Power : forall a, a <= INR p -> c * Rpower N a <= c' * m ^ (3 * p)).
   { intros a Ha. apply Below. split; [left; apply exp_pos | now apply budget_polynomial]. }
+  (* The same network serves. Check its stages, dimensions, blocks, heads, weights and count. *)
   exists T. split; [easy |]. split; [| split; [split; [| split] | split; [| split]]]; trivial.
   - unfold dimension_vector, blocks, bounds in Length. simpl in Length.
     rewrite !map_length, app_length, repeat_length in Length. simpl in Length. lia.

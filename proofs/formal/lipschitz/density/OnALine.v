@@ -14,6 +14,7 @@ Open Scope R_scope.
 
 (** * Lists and rounding *)
 
+(** [cell_lists g n] holds every way to put n tokens into the cells 0 to g. *)
 Lemma in_cell_lists g n cells : In cells (cell_lists g n) <-> length cells = n /\
   Forall (fun j => j <= g)%nat cells.
 Proof.
@@ -26,6 +27,7 @@ Proof.
       split; [apply in_seq; lia | now apply in_map, IH].
 Qed.
 
+(** The greatest of some terms is one of them, and no smaller than any. *)
 Lemma greatest_is_a_term {A : Type} (term : A -> R) l a : In a l ->
   exists b, In b l /\ greatest term l = term b /\ term a <= term b.
 Proof.
@@ -47,8 +49,7 @@ Proof.
   - exists (S n). rewrite S_INR in *. split; [easy | lra].
 Qed.
 
-(** An increasing sequence, rounded, counts the tokens of some list that lie in the cells up to j.
-    *)
+(** An increasing sequence, rounded, counts some list's tokens in the cells up to j. *)
 Lemma rounded_counts (a : vec) g : (forall i j, (i <= j)%nat -> 0 <= a i <= a j) ->
   forall n, (forall j, (j < g)%nat -> a j <= INR n + / 2) ->
   exists cells, In cells (cell_lists g n) /\ forall j, (j < g)%nat ->
@@ -57,14 +58,17 @@ Proof.
   intros increasing. setoid_rewrite in_cell_lists. setoid_rewrite Forall_forall.
   induction g as [|g IH]; intros n small.
   - exists (repeat O n). repeat split; [apply repeat_length | now intros k ->%repeat_spec | lia].
-  - destruct (nearest_whole n (a g)) as (c & Hc & near).
+  - (* Round the last number to c. Place c tokens by induction, and the other n - c in the last
+       cell. *)
+    destruct (nearest_whole n (a g)) as (c & Hc & near).
     { pose proof (increasing g g (le_n g)). pose proof (small g (le_n _)). lra. }
     destruct (IH c) as (cells & [size range] & counts);
       [intros j Hj; pose proof (increasing j g ltac:(lia)); lra|].
     exists (cells ++ repeat (S g) (n - c)). repeat split.
     + rewrite app_length, repeat_length. lia.
     + intros k [?%range | ->%repeat_spec]%in_app_or; lia.
-    + intros j Hj. rewrite Sum_over_app, (Sum_over_ext (repeat _ _) _ (fun _ => 0)),
+    + (* Those in the last cell count for no j, and at j = g all the other c do. *)
+      intros j Hj. rewrite Sum_over_app, (Sum_over_ext (repeat _ _) _ (fun _ => 0)),
         Sum_over_const, Rmult_0_r, Rplus_0_r
         by (intros k ->%repeat_spec; now rewrite leb_correct_conv).
       destruct (Nat.eq_dec j g) as [-> |]; [|apply counts; lia].
@@ -84,6 +88,7 @@ Section Ramps.
   Lemma centres_increase i j : (i <= j)%nat -> c i <= c j.
   Proof. intros H%le_INR. unfold c, centre. nra. Qed.
 
+  (** Ramp j is h left of centre j, falls with slope 1, and is 0 from the next centre on. *)
   Lemma ramp_cases j y : c (S j) = c j + h /\
     (y O <= c j /\ ramp j y = h \/ c j <= y O <= c (S j) /\ ramp j y = c (S j) - y O \/
       c (S j) <= y O /\ ramp j y = 0).
@@ -125,9 +130,11 @@ Section Ramps.
   Proof.
     intros near. set (s j := if Rle_dec 0 (mean mu (ramp j) - mean nu (ramp j)) then 1 else -1).
     eapply Rle_trans; [|apply (near (fun y => Sum g (fun j => s j * ramp j y)))].
-    - rewrite means_of_ramps. eapply Rle_trans; [apply Sum_le | apply Rle_abs].
+    - (* Its two means differ by the sum of the differences of the areas. *)
+      rewrite means_of_ramps. eapply Rle_trans; [apply Sum_le | apply Rle_abs].
       intros j _. unfold s. fold ramp. destruct Rle_dec; split_Rabs; lra.
-    - intros y z. rewrite euclid_line, <- Sum_minus,
+    - (* It is 1-Lipschitz, since only one ramp moves at a time. *)
+      intros y z. rewrite euclid_line, <- Sum_minus,
         (Sum_ext g _ (fun j => s j * (ramp j y - ramp j z))) by (intros; ring).
       eapply Rle_trans;
         [apply weighted_ramps_le; intros j; unfold s; destruct Rle_dec; apply Rabs_le; lra|].
@@ -149,6 +156,7 @@ Section Ramps.
     Let fall_spec j : fall j * h = at_centre j - at_centre (S j).
     Proof. unfold fall. field. lra. Qed.
 
+    (** One more centre changes the line only to the right of the last one. *)
     Lemma line_step g y : (y O <= c g -> line (S g) y = line g y) /\
       (c g <= y O -> line (S g) y = at_centre (S g) + fall g * ramp g y).
     Proof.
@@ -170,19 +178,25 @@ Section Ramps.
     Lemma line_is_near g y : low <= y O <= c g + h / 2 -> Rabs (psi y - line g y) <= h / 2.
     Proof.
       induction g as [|g IH]; intros Hy.
-      - unfold line. rewrite Rplus_0_r. eapply Rle_trans; [apply near_centre|].
+      - (* With one centre, every point is within h/2 of it. *)
+        unfold line. rewrite Rplus_0_r. eapply Rle_trans; [apply near_centre|].
         apply Rabs_le. unfold c, centre in *. simpl in *. lra.
-      - destruct (line_step g y) as [below above], (Rle_dec (y O) (c g));
+      - (* Left of centre g nothing has changed. Right of centre g + 1 the line is constant. *)
+        destruct (line_step g y) as [below above], (Rle_dec (y O) (c g));
           [rewrite below by easy; apply IH; lra|].
         rewrite above by lra. clear IH below above.
         generalize (near_centre y g) (near_centre y (S g)).
         destruct (ramp_cases g y) as [step [| [[? ->] | [? ->]]]]; [lra | | split_Rabs; lra].
+        (* Between them, at the distance t from centre g, it errs by at most 2 t (h - t)/h <=
+           h/2. *)
         rewrite (Rabs_pos_eq (y O - c g)), (Rabs_left1 (y O - c (S g))), !Rabs_le_iff by lra.
         replace (at_centre g) with (fall g * h + at_centre (S g)) by (rewrite fall_spec; ring).
         rewrite step in *. pose proof (pow2_ge_0 (2 * (y O - c g) - h)). intros first second.
         split; apply (Rmult_le_reg_l _ _ _ Hh); nra.
     Qed.
 
+    (** So against a context on the centres, W_1 is at most h/2 plus the differences of the
+        areas. *)
     Lemma potential_below_areas g n mu cells :
       context_on (fun y => low <= y O <= c g + h / 2) mu -> In cells (cell_lists g n) ->
       forall Omega, context_on Omega (on_centres low h n cells) ->
@@ -190,16 +204,19 @@ Section Ramps.
         <= h / 2 + area_distance low h g mu (on_centres low h n cells).
     Proof.
       intros Hmu [_ range]%in_cell_lists Omega Hnu. set (nu := on_centres _ _ _ _) in *.
+      (* Exchange psi for its broken line. *)
       replace (_ - _)
         with (mean mu (fun y => psi y - line g y) + (mean mu (line g) - mean nu (line g))).
-      - apply Rabs_plus_le; [apply (mean_abs_le _ mu Hmu), line_is_near|].
+      - (* Under mu that costs h/2. The line is a sum of ramps, with slopes of at most 1. *)
+        apply Rabs_plus_le; [apply (mean_abs_le _ mu Hmu), line_is_near|].
         unfold line. rewrite !mean_plus, (mean_const _ mu Hmu), (mean_const _ nu Hnu).
         replace (_ - _) with (Sum g (fun j => fall j * (mean mu (ramp j) - mean nu (ramp j))))
           by (rewrite <- means_of_ramps; ring).
         apply weighted_ramps_le. intros j. generalize (near_centre (point (c j)) (S j)).
         fold (at_centre j). rewrite <- fall_spec, (proj1 (ramp_cases j (point 0))). unfold point.
         split_Rabs; nra.
-      - rewrite mean_minus. enough (mean nu (line g) = mean nu psi) by lra.
+      - (* Under nu it costs nothing, as the two agree at the centres. *)
+        rewrite mean_minus. enough (mean nu (line g) = mean nu psi) by lra.
         rewrite Forall_forall in range.
         apply Sum_over_ext. intros ? (k & <- & Hk%range)%in_map_iff. simpl. f_equal.
         now apply line_at_centre.
@@ -212,6 +229,8 @@ Section Ramps.
       <= INR g * (h / INR n * / 2).
   Proof.
     intros Hn%INR_ge_1 Hmu. assert (Hs : 0 < INR n / h) by (apply Rdiv_lt_0_compat; lra).
+    (* In units of h/n the areas increase from 0 to n, so they can be rounded to counts of
+       tokens. *)
     destruct (rounded_counts (fun j => mean mu (fun y => INR n / h * ramp j y)) g) with (n := n)
       as (cells & listed & near).
     - intros i j Hij.
@@ -222,7 +241,9 @@ Section Ramps.
     - intros j _. rewrite <- (mean_const Omega mu Hmu (_ + _)). apply (mean_le Omega mu Hmu).
       intros y _.
       assert (ramp j y <= h) by apply Rmin_r. assert (INR n / h * h = INR n) by (field; lra). nra.
-    - exists cells. split; [easy|]. apply Sum_le_const. intros j Hj%near. fold ramp.
+    - (* The anchor's areas are those counts, so each of the g areas is off by at most half a
+         unit. *)
+      exists cells. split; [easy|]. apply Sum_le_const. intros j Hj%near. fold ramp.
       assert (0 < h / INR n) by (apply Rdiv_lt_0_compat; lra).
       eapply Rle_trans;
         [right | apply (Rabs_mult_le (h / INR n)); [apply Rabs_le; lra | exact Hj]].
@@ -252,6 +273,7 @@ Section Network.
     apply formula_ext. intros. ring.
   Qed.
 
+  (** Each term of the network is 1-Lipschitz in both arguments, and layers compute it. *)
   Lemma steady_term low h g nu v z : 0 < h ->
     steady_formula 1 Omega (fun mu x => v - area_distance low h g mu nu - Rabs (x O - z)).
   Proof.
@@ -259,13 +281,16 @@ Section Network.
     { generalize (formula_plane 1 Omega (point 1)). apply formula_ext. intros. unfold dot, point.
       simpl. ring. }
     repeat split.
-    - intros. rewrite euclid_line. split_Rabs; lra.
-    - intros mu mu' x r _ _ _ near%(areas_below_W1 low h Hh g). eapply Rle_trans; [|exact near].
+    - (* In the query. *)
+      intros. rewrite euclid_line. split_Rabs; lra.
+    - (* In the context: the areas move by no more than W_1. *)
+      intros mu mu' x r _ _ _ near%(areas_below_W1 low h Hh g). eapply Rle_trans; [|exact near].
       clear.
       replace (_ - _) with (area_distance low h g mu' nu - area_distance low h g mu nu) by ring.
       unfold area_distance. rewrite <- Sum_minus. eapply Rle_trans; [apply Sum_abs | apply Sum_le].
       intros j _. split_Rabs; lra.
-    - repeat apply formula_minus;
+    - (* It is made of constants, ramps, means and absolute values. *)
+      repeat apply formula_minus;
         [apply formula_const | | apply formula_abs, formula_minus, formula_const; easy].
       unfold area_distance. induction g as [|g IH]; cbn [Sum]; [apply formula_const|].
       apply formula_plus, formula_abs, formula_minus, formula_const; [easy|].
@@ -273,6 +298,7 @@ Section Network.
       apply formula_max, formula_const. now apply formula_minus; [apply formula_const|].
   Qed.
 
+  (** So is the greatest of such terms, plus a constant. *)
   Lemma steady_greatest {A : Type} rho (term : context -> vec -> A -> R) l :
     (forall a, steady_formula 1 Omega (fun mu x => term mu x a)) ->
     steady_formula 1 Omega (fun mu x => rho + greatest (term mu x) l).
@@ -310,6 +336,7 @@ Qed.
 Theorem lipschitz_on_a_line_holds : lipschitz_on_a_line.
 Proof.
   intros low h g n Q F Hh Hn HQ L Omega HF. split.
+  (* The formula is a network in C_1, because each of its terms is. *)
   { apply steady_network; [|apply steady_greatest; intros; now apply steady_term].
     exists (Rabs low + Rabs (low + L)). intros y [? ?].
     apply magnitude_le; unfold square, dot; simpl; split_Rabs; nra. }
@@ -317,6 +344,8 @@ Proof.
   pose proof (pos_INR g).
   assert (Hw : 0 < L / INR Q) by (apply Rdiv_lt_0_compat; unfold L; rewrite ?S_INR; nra).
   assert (whole : INR Q * (L / INR Q) = L) by (field; lra).
+  (* At any anchor (nu, z), the value of F differs from F(mu, x) by at most the distance of the two.
+     So no term is more than h/2 above F(mu, x). *)
   assert (anchors : forall cells q, In cells (cell_lists g n) -> In q (seq 0 Q) ->
     let nu := on_centres low h n cells in let z := centre low (L / INR Q) q in
     Rabs (F mu x - F nu (point z)) <= h / 2 + area_distance low h g mu nu + Rabs (x O - z)).
@@ -328,8 +357,11 @@ Proof.
     - intros psi Hpsi. apply potential_below_areas with Omega; trivial.
       now replace (centre low h g + h / 2) with (low + L)
         by (unfold centre, L; rewrite S_INR; lra). }
+  (* Some anchor is near (mu, x), so its term is not far below F(mu, x). *)
   destruct (near_anchor low h Hh Omega g n mu Hn Hmu) as (cells & listed & close).
   destruct (near_query low (L / INR Q) Q (x O) Hw HQ) as (q & Hq & near); [now rewrite whole|].
+  (* The greatest term lies between those two bounds, and the network adds the constant that centres
+     it. *)
   unfold line_network. fold L. set (term := fun anchor : list nat * nat => _).
   destruct (greatest_is_a_term term _ _ (in_prod _ _ _ _ listed Hq))
     as ([cells' q'] & [listed' Hq']%in_prod_iff & -> & best).
