@@ -1,7 +1,7 @@
 (** Lemma 2: three shifted votes close the strips.
 
     Of x - delta, x and x + delta at most one lies in a strip or outside [0, 1], and two good votes
-    hold the median between them. The repair leaves out the printed last strip, k = K.
+    hold the median between them.
 
     Stated in statements/minimax/Lemma02.v. *)
 

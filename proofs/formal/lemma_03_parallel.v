@@ -1,6 +1,6 @@
 (** Lemma 3: two Transformers side by side.
 
-    Affine maps go on a diagonal ([beside], in library/Stacking.v). Every head of both attention
+    Affine maps go on a diagonal ([beside], in vocabulary/Beside.v). Every head of both attention
     layers is kept, and extended with zeros, so that it reads and writes only its own rows.
 
     Stated in statements/minimax/Lemma03.v. *)

@@ -32,16 +32,20 @@ Lemma memorizer_exists v d n N radius phi u X Y s R_ By :
 Proof.
   intros Hd Hn HN Hr Hphi Hs HX Hu printed HY agree r' range rounds_le digits_le.
   pose proof (proj1 Hu) as unit. assert (0 < r') by now apply id_radius_pos.
+  (* Lemma 14 gives each token an id of size at most R, and different contexts ids 2 apart. *)
   edestruct (context_ids_apart v d n N radius phi u) with (X := X) as (w & Hw & apart); trivial.
   set (id := context_id v d n N radius phi u w) in *.
   assert (ids_le : forall Z k, short d n (s * radius) Z -> (k < n)%nat -> Rabs (id Z k) <= R_).
   { intros Z k HZ Hk. eapply Rle_trans; [|exact range]. now apply context_id_le. }
+  (* Lemma 15 looks up the labels. Where two ids are close, consistency makes their labels equal. *)
   destruct (lookup_exists n N (two_digits r') (fun i => id (X i)) Y R_ By)
     as (ending & fits & shallow & narrow & light & exact & small); trivial;
       [lra | now apply two_digits_le | | |].
   { intros i k Hi Hk. apply ids_le; [|easy]. intros l Hl%(proj1 HX i Hi). nra. }
   { intros i j k l Hi Hj Hk Hl same%apart; trivial.
     split; [now apply same_context_id | now apply agree]. }
+  (* Put the lookup into the last block. Check the values, the size, the weights and the
+     magnitude. *)
   exists (digit_network v d n N radius phi u w ending). split; [|split; [|split]].
   - intros i k Hi Hk. rewrite run_digit_network by easy. apply exact; trivial. apply run_two_digits.
   - replace (3, Nat.max 5 (n * N - 1))%nat with (S (depth ending), Nat.max 5 (n * N - 1))

@@ -20,23 +20,29 @@ Definition id_block (d : nat) (S r' : R) (u : vec) : block :=
 Theorem lemma_19_holds : lemma_19.
 Proof.
   intros d n N r phi X Hd Hn HN Hr Hphi HX r'.
+  (* Lemma 16 gives a direction u. The id is the shadow on u, stretched by r'/r and shifted by
+     r'. *)
   destruct (token_direction_exists d n N X Hd) as [u Hu].
   assert (Hr' : 0 < r') by now apply id_radius_pos.
   assert (E : forall v, eval (id_block d (r' / r) r' u) v O = token_id d r r' u v).
   { intros v. unfold token_id. rewrite <- run_id_neuron with (i := O).
     unfold eval, run_affine at 1, times, relu. simpl. unfold relu. cbn. ring. }
   exists (id_block d (r' / r) r' u). repeat apply conj; try easy.
-  - unfold width. simpl. lia.
-  - pose proof (Rmax_l 1 (Rmax r' (r' / r))). pose proof (Rmax_r 1 (Rmax r' (r' / r))).
+  - (* The width. *)
+    unfold width. simpl. lia.
+  - (* The weights are entries of u times r'/r, and r' and 1. *)
+    pose proof (Rmax_l 1 (Rmax r' (r' / r))). pose proof (Rmax_r 1 (Rmax r' (r' / r))).
     pose proof (Rmax_l r' (r' / r)). pose proof (Rmax_r r' (r' / r)).
     assert (0 < r' / r) by now apply Rdiv_lt_0_compat.
     apply block_le_maps. repeat apply Forall_cons; [| bound_table | easy].
     apply id_neuron_le; [apply Hu | lra | lra].
-  - intros v Hv. split.
+  - (* The range of the id, and the three constant rows. *)
+    intros v Hv. split.
     + rewrite E. apply (token_id_le d r r' u v 1); [apply Hu | lra ..].
     + unfold eval. generalize (run_hidden (hidden (id_block d (r' / r) r' u)) v). intros h.
       cbn [map final id_block]. run_network. repeat (f_equal; try ring).
-  - intros i j k l Hi Hj Hk Hl. rewrite !run_block_eval, !E. split.
+  - (* Equal tokens have equal ids, and u keeps the others apart. *)
+    intros i j k l Hi Hj Hk Hl. rewrite !run_block_eval, !E. split.
     + intros same. rewrite <- !token_id_of_token, same, Rminus_diag_eq by easy. apply Rabs_R0.
     + now apply token_ids_apart.
 Qed.

@@ -41,22 +41,27 @@ Lemma sequence_network_works v n N r' x Z : (1 <= n)%nat -> (1 <= N)%nat ->
     weights_within T (round_bound v n N r') (round_sharpness v n N r').
 Proof.
   intros Hn HN Hx printed HZ.
+  (* Some direction w gives different sequences tallies that are far apart. *)
   destruct (sequence_ids_apart v n N r' x Hn HN Hx printed) as (w & Hw & apart).
   pose proof (constants_large v n N r' x Hn HN Hx printed) as large.
   assert (Hr : 0 <= r') by (destruct (Hx O O O O); trivial; lra).
   exists w. split; [split|].
-  - apply (rounds_size false v n _ _ _ _ read_tally); cbv; trivial; lia.
-  - exists (fun y => sequence_id v n N r' w (fun j => hinge (y j))). split.
+  - (* The size. *)
+    apply (rounds_size false v n _ _ _ _ read_tally); cbv; trivial; lia.
+  - (* The network computes that tally, of the input after a ReLU. *)
+    exists (fun y => sequence_id v n N r' w (fun j => hinge (y j))). split.
     + intros y Hy. split; [|apply run_sequence_network].
       eapply Rle_trans; [apply sequence_id_le with (H := 2 * r'); trivial | exact HZ].
       intros k Hk%Hy. name_hinges. split_Rabs; lra.
-    + intros i j Hi Hj differ. apply Rnot_lt_le. contradict differ. apply apart; trivial.
+    + (* On the data the ReLU changes nothing, so the ids are apart. *)
+      intros i j Hi Hj differ. apply Rnot_lt_le. contradict differ. apply apart; trivial.
       enough (E : forall i, (i < N)%nat ->
         sequence_id v n N r' w (x i) = sequence_id v n N r' w (fun k => hinge (x i k)))
         by now rewrite !E.
       intros p Hp. apply sequence_id_symmetric, Permutation_refl', map_ext_in. intros k Hk%in_seq.
       symmetry. apply hinge_on, (Hx p p k k); lia.
-  - assert (2 <= round_bound v n N r').
+  - (* The weights. *)
+    assert (2 <= round_bound v n N r').
     { destruct large as [Htop _]. unfold ceiling, raised in Htop.
       destruct v; simpl in *; (eapply Rle_trans; [|apply Rmax_l]); lra. }
     assert (0 <= raised v <= 2) by (unfold raised; destruct v; simpl; lra).

@@ -130,14 +130,17 @@ Section Tail.
   Lemma score_moment : unit_moment (noiseless E) Z score.
   Proof.
     intros h M a Bounded Below. cbn [design noise noiseless upper surely].
+    (* On the range of Z, the exponential lies below 1 plus a parabola. *)
     destruct (best_parabola variance c u variance_nonneg Hc Hu) as (k & Hk & Small & Parabola).
     fold t in Small, Parabola. assert (Ht : 0 < t) by (apply Rdiv_lt_0_compat; nra).
     pose proof (exp_pos (a - t * u / 2)) as Factor. set (factor := exp (a - t * u / 2)) in Factor.
     set (parabola x := t * (sign * Z x) + k * Z x ^ 2).
+    (* Z is centred, so the mean of that parabola is k times the variance, at most t u / 2. *)
     assert (Mean : upper E parabola <= t * u / 2).
     { eapply Rle_trans; [apply upper_add; auto with bounded |].
       rewrite (upper_scale _ E t), (upper_scale _ E k) by auto using Rlt_le with bounded.
       destruct Centred as (_ & _ & -> & _). nra. }
+    (* Take the expectation of the pointwise bound. *)
     eapply Rle_trans; [apply (upper_le_affine E _ parabola factor factor) |].
     - now exists M.
     - unfold parabola. auto with bounded.
@@ -150,7 +153,8 @@ Section Tail.
         destruct Hsign as [-> | ->]; lra. }
       specialize (Parabola _ (proj1 Range)). rewrite (proj2 Range) in Parabola.
       apply (Rmult_le_compat_l factor) in Parabola; lra.
-    - replace a with (a - t * u / 2 + t * u / 2) by ring. rewrite exp_plus. fold factor.
+    - (* Last, 1 + t u / 2 <= exp (t u / 2). *)
+      replace a with (a - t * u / 2 + t * u / 2) by ring. rewrite exp_plus. fold factor.
       pose proof (exp_ineq1_le (t * u / 2)). nra.
   Qed.
 

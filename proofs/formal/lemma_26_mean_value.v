@@ -1,7 +1,6 @@
 (** Lemma 26: the mean-value theorem for vector-valued functions, one direction at a time.
 
-    It is the theorem in one variable, applied to t |-> a^T f(x + t (y - x)). The function need
-    be differentiable only on the segment, so no open set is named.
+    It is the theorem in one variable, applied to t |-> a^T f(x + t (y - x)).
 
     Stated in statements/minimax/Lemma26.v. *)
 

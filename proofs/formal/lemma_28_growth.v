@@ -1,8 +1,5 @@
 (** Lemma 28: how much a layer can enlarge its input, in the Frobenius norm.
 
-    The constants are the printed ones. The repair is that, for a layer with a bias, the
-    bound r on the input's norm is at least 1.
-
     Stated in statements/minimax/Lemma28.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.

@@ -1,8 +1,5 @@
 (** Lemma 29: how far a layer's output moves when each weight moves by at most [gap].
 
-    The constants are the printed ones. The repair is that the bound r on the input's norm
-    is at least 1.
-
     Stated in statements/minimax/Lemma29.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.

@@ -1,8 +1,5 @@
 (** Lemma 30: how much a layer can amplify a change of its input.
 
-    The constants are the printed ones. The repair is that, for attention, the bound E on
-    the inputs' norms is at least 1.
-
     Stated in statements/minimax/Lemma30.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.

@@ -1,8 +1,5 @@
 (** Networks with one attention layer reach the rate, when only nonzero weights are counted.
 
-    These statements are not in the paper. Their class is [sparse_class] with K = 1: sizes and
-    weights may be as large as c m, so most of a network's weights may be 0.
-
     Stated in statements/extensions/OneLayerRates.v. *)
 
 From Coq Require Import Reals List Lra Lia Psatz.

@@ -15,7 +15,9 @@ EXAMPLE = re.compile(r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL
 
 
 def page(name):
-    return (bundled("docs") / name).read_text(encoding="utf-8")
+    """A page, up to the part that needs Coq and that tests/formal runs."""
+    text = (bundled("docs") / name).read_text(encoding="utf-8")
+    return text.partition("\n## A lemma for every n, in Coq\n")[0]
 
 
 @pytest.mark.parametrize("name", ["library.md", "own-lemma.md"])

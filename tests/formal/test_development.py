@@ -1,10 +1,13 @@
 """The whole Coq development, with the files that no notebook needs."""
 
+import os
 import re
+
+import pytest
 
 from lemmaformer.evidence.coq_sources import Development
 from lemmaformer.evidence.records import Theorem
-from lemmaformer.evidence.suite.coq import building
+from lemmaformer.evidence.suite.coq import TESTED, building, installed
 from lemmaformer.evidence.suite.formal import faults_of
 from lemmaformer.files import bundled
 from lemmaformer.processes import cores
@@ -35,6 +38,17 @@ def test_every_file_builds_and_the_kernel_accepts_it(installed_coq):
         build.compile(DEVELOPMENT.sources)
         build.recheck(DEVELOPMENT.sources)
     assert build.faults == {}
+
+
+@pytest.mark.thorough
+def test_a_second_coq_accepts_every_file_too(installed_coq, monkeypatch):
+    if not (programs := os.environ.get("LEMMAFORMER_OTHER_COQ")):
+        pytest.skip("no second Coq: see .ci/unpack-coq")
+    monkeypatch.setenv("PATH", programs, prepend=os.pathsep)
+    other = installed()
+    assert other.version in TESTED and other.version != installed_coq.version
+    test_every_file_builds_and_the_kernel_accepts_it(other)
+    test_the_headline_results_are_proved_from_the_standard_axioms(other)
 
 
 def test_the_headline_results_are_proved_from_the_standard_axioms(installed_coq):

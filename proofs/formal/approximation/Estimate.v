@@ -128,8 +128,10 @@ Section Error.
     Rabs (vote n D s (M + 1) K levels table shift x - g q X) <= estimate_bound.
   Proof.
     intros Good.
+    (* No staircase is on a ramp, so each entry is rounded to a grid point r within 1/K of it. *)
     destruct (finite_choice O D _ (fun k Hk =>
       rounded_nearby shift k Hk (proj1 (Good k Hk)) (proj2 (Good k Hk)))) as [r Hr].
+    (* The token q and the digits r name the row m of the table. *)
     set (m := (q + n * number (S K) D r)%nat).
     assert (Hm : (m < table_size n D K)%nat).
     { assert (number (S K) D r < S K ^ D)%nat by apply number_bound, Hr. unfold table_size. nia. }
@@ -142,11 +144,13 @@ Section Error.
     assert (Half : 0 < / INR K <= / 2).
     { pose proof (le_INR _ _ HK) as Two. simpl in Two.
       split; [apply Rinv_0_lt_compat | apply Rinv_le_contravar]; lra. }
+    (* Taylor's polynomial P at that grid point is near the target. *)
     destruct (Htable m Hm) as [Bounded Remainder]. rewrite Token in Remainder.
     specialize (Remainder X (/ INR K) HX (proj1 Half)). fold D in Remainder.
     set (P := word_polynomial _ _ _ _) in Remainder.
     assert (Rabs (g q X - P) <= M * power (INR D * / INR K) (INR s + lambda)).
     { apply Remainder. intros k Hk. rewrite Offset by easy. now apply Hr. }
+    (* The vote evaluates P with approximate products, from the right coefficients and offsets. *)
     enough (Rabs (vote n D s (M + 1) K levels table shift x - P)
             <= (M + 1) * INR (length (words D s)) * INR s * product_error K levels)
       by (unfold estimate_bound; rewrite Rabs_le_iff in *; lra).

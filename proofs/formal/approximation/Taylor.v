@@ -181,6 +181,8 @@ Section Induction.
   Proof.
     intros Bounded Hg IH. split; [apply integrate_bound; auto; intros; now apply IH|].
     intros X h HX Hh Near. set (step k := flat n X k - flat n G k) in *.
+    (* Follow the polynomial along the segment from G to X. It starts at g G, and ends at its
+       value. *)
     set (ray t := Sum_over (words (d * n) (S s))
                     (fun w => integrate (g G) c' w * word_value w step * t ^ length w)).
     assert (Start : ray 0 = g G).
@@ -188,6 +190,7 @@ Section Induction.
       rewrite (Sum_over_ext _ _ (fun _ => 0)), Sum_over_const by (intros; simpl; ring). ring. }
     assert (End : ray 1 = word_polynomial (d * n) (S s) (integrate (g G) c') step).
     { apply Sum_over_ext. intros. rewrite pow1. ring. }
+    (* So the remainder is the change of g - ray from 0 to 1, and its slope bounds that. *)
     destruct (segment_ends G X) as [At0 At1].
     replace (g X - _) with ((g (segment G X 1) - ray 1) - (g (segment G X 0) - ray 0))
       by (rewrite At0, At1, Start, End; ring).
@@ -195,6 +198,7 @@ Section Induction.
     eexists. split.
     { apply has_slope_minus; [now apply (segment_slope d n G X h HG HX Hh Near g g')|].
       apply integrate_slope, (segment_step n G X t). }
+    (* The slope is a sum of d n steps of at most h, each times the remainder of a derivative. *)
     rewrite <- Sum_minus, S_INR, (Rplus_comm _ 1), Rplus_assoc, power_plus, power_one
       by (pose proof (pos_INR (d * n)); nra).
     set (remainder := M * power (INR (d * n) * h) (INR s + lambda)).

@@ -71,17 +71,22 @@ Section Envelope.
     pose proof (INR_le _ _ Depth) as Depth'. assert (1 <= depth F)%nat by (unfold depth; lia).
     assert (1 <= INR (depth F)) by apply successor_ge_1.
     assert (Hr : 1 <= r) by apply State. assert (root n <= nu) by apply root_le, Rle_refl.
+    (* Three coefficients must be below Gamma. Bound each factor by factor, and name what Gamma has
+       to spare. *)
     set (others := H * S ^ 2 * B_EB * B_SA ^ 4).
     apply (one_layer j r); [easy | split ..]; unfold Gamma, envelope_base; fold nu.
-    - unfold block_growth. at_least_one.
+    - (* The growth, of Lemma 28. *)
+      unfold block_growth. at_least_one.
     - apply Rle_trans with (6 * d * d * nu * INR L * W ^ (2 * L) * B_FF ^ (2 * L) * r).
       + unfold block_growth. factorwise. lra.
       + cofactor (d * INR L * others). unfold others. ring.
-    - unfold block_by_input. nonnegative.
+    - (* The change with the input, of Lemma 30. *)
+      unfold block_by_input. nonnegative.
     - apply Rle_trans with (d * d * W ^ (2 * L) * B_FF ^ (2 * L)).
       + unfold block_by_input. factorwise.
       + cofactor (6 * d * nu * INR L ^ 2 * others * r ^ 2). unfold others. ring.
-    - unfold block_by_weights. nonnegative.
+    - (* The change with the weights, of Lemma 29. *)
+      unfold block_by_weights. nonnegative.
     - assert (root (outputs (final F)) ^ 3 <= d * d).
       { replace (_ ^ 3) with (from_one (outputs (final F)) * root (outputs (final F)))
           by (rewrite root_square; ring).

@@ -84,18 +84,22 @@ Section Layers.
     intros HW. induction F as [A | A F IH] using block_induction; intros F';
       destruct F' as [A' | A' F' _] using block_induction; try easy;
       intros a X X' x delta Maps Maps' Widths Width Weights Input.
-    - apply maps_linear in Maps as [<- <-], Maps' as [Ha Hb].
+    - (* One affine map. *)
+      apply maps_linear in Maps as [<- <-], Maps' as [Ha Hb].
       apply (pair_weaken (affine_pair A A' X X' x delta Ha Hb Weights Input)); simpl; lra.
-    - apply maps_layer in Maps as [<- Maps], Maps' as [Ha Maps']. injection Widths as Hb Widths.
+    - (* A first map and ReLU, and then a shorter block. Split the weights in the same way. *)
+      apply maps_layer in Maps as [<- Maps], Maps' as [Ha Maps']. injection Widths as Hb Widths.
       unfold block_weights in Weights. simpl in Weights. rewrite <- !app_assoc in Weights.
       apply Forall2_app_split in Weights as [First Rest];
         [| now rewrite !length_affine_weights, Ha, Hb].
       rewrite width_layer in Width. rewrite Hb in Maps'.
       pose proof (le_INR _ _ (Nat.le_max_l (outputs A) (width F))) as Narrow.
       pose proof (le_INR _ _ (Nat.le_max_r (outputs A) (width F))) as Narrow'.
+      (* Bound the hidden layer, and give that to the induction hypothesis. *)
       pose proof (pair_relu (affine_pair A A' X X' x delta Ha Hb First Input)) as Hidden.
       specialize (IH F' _ _ _ _ _ Maps Maps' Widths ltac:(lra) Rest Hidden).
       destruct (pair_nonneg Input) as [Hx Hdelta].
+      (* The bounds that come back fit the formula for one more layer. *)
       destruct (one_more_layer (root (outputs A)) W (INR (depth F))
                   (root (inputs A) * x + root n) (B * root (inputs A) * delta) (root n))
         as [Size Gap]; try solve [nonnegative].

@@ -52,9 +52,11 @@ Section Support.
     pose proof (Bounded' w' (or_introl eq_refl)) as Hw'.
     destruct (midpoint_near B G w HB HG Hw) as [_ Near], (midpoint_near B G w' HB HG Hw')
       as [_ Near'].
+    (* The support of the rest cannot begin at this place. *)
     assert (Fresh : forall k rest rest', support (S start) rest <> (start, k) :: rest').
     { intros k rest rest' E. pose proof (support_range rest (S start) (start, k)) as Range.
       rewrite E in Range. specialize (Range (or_introl eq_refl)). simpl in Range. lia. }
+    (* So the first weights are both 0, or lie in one piece, and the rests have one support. *)
     assert (piece_of B G w' = piece_of B G w /\ support (S start) l' = support (S start) l)
       as [Piece Rest].
     { cbn [support] in Same. destruct (Req_EM_T w 0), (Req_EM_T w' 0); cbn [app] in Same.
@@ -62,6 +64,7 @@ Section Support.
       - now destruct (Fresh _ _ _ (eq_sym Same)).
       - now destruct (Fresh _ _ _ Same).
       - now injection Same. }
+    (* Two numbers in one piece are both within B/G of its midpoint. *)
     constructor.
     - rewrite Piece in Near'. repeat split; trivial. rewrite Rabs_le_iff in *. lra.
     - apply (IH l' (S start)); auto; intros v Hv; [apply Bounded | apply Bounded']; now right.
@@ -137,6 +140,7 @@ Section Powers.
   Lemma few_places T : allowed T -> (length (weights T) <= Z ^ E)%nat.
   Proof.
     intros ((Tokens & _ & Fits & Rest) & Stages & Dimensions & Blocks & Heads).
+    (* Every dimension, width, and number or size of heads is at most Z. *)
     assert (Rows : forall k, In k (dimension_vector T) -> (k <= Z)%nat) by auto using INR_le.
     assert (d_in T <= Z /\ d_0 T <= Z /\ outputs (final (first_block T)) <= Z)%nat
       as (In & Zero & One)
@@ -146,6 +150,7 @@ Section Powers.
     pose proof (Nat.mul_le_mono_r _ _ (Z * S Z) Depth).
     pose proof (Nat.mul_le_mono _ _ _ _ Zero In).
     pose proof (Nat.mul_le_mono _ _ _ _ Zero (proj2 Hn)).
+    (* So each of K + 1 stages has at most L Z (Z + 1) weights in its block, and 4 Z^3 besides. *)
     apply Nat.le_trans with (S K * (L * (Z * S Z) + Z * (4 * (Z * Z))))%nat.
     - apply stage_weights_few in Rest; trivial.
       + unfold weights, weights_EB, weights_FF, weights_SA, blocks, attentions. cbn [flat_map].
@@ -155,7 +160,8 @@ Section Powers.
         destruct (Blocks F (or_intror HF)), (Heads A (in_map fst _ _ Stage)).
         repeat split; auto using INR_le.
         apply Rows. do 3 right. now apply (in_map (fun B => outputs (final B))).
-    - apply Nat.le_trans with (Z ^ K * (Z ^ (L + 4) * Z ^ 3))%nat.
+    - (* As Z >= 2, each factor is below a power of Z. *)
+      apply Nat.le_trans with (Z ^ K * (Z ^ (L + 4) * Z ^ 3))%nat.
       + apply Nat.mul_le_mono; [apply below_power |].
         apply Nat.le_trans with ((L + 4) * Z ^ 3)%nat;
           [| apply Nat.mul_le_mono_r, Nat.lt_le_incl, below_power].
@@ -200,6 +206,7 @@ Section Powers.
   Lemma same_code_near f g code : coded f code -> coded g code -> forall x, Rabs (g x - f x) <= / z.
   Proof.
     intros (T & Allowed & Bounded & Hf & ->) (U & (LeadsU & _) & Bounded' & Hg & Code) [X Cube].
+    (* One code means one architecture, and weights that are at most 2 z / G apart. *)
     symmetry in Code. apply pair_equal_spec in Code as [Same Support].
     destruct (same_lengths (proj1 Allowed) LeadsU Same) as (EB & FF & SA).
     apply same_support in Support; trivial; [| lra | unfold weights; rewrite !app_length; lia].
@@ -210,6 +217,7 @@ Section Powers.
     assert (0 < / z ^ (21 * E)) by (apply Rinv_0_lt_compat, pow_lt; lra).
     assert (0 < / z <= / 2) by (split; [apply Rinv_0_lt_compat | apply Rinv_le_contravar]; lra).
     assert (Hgap : 0 <= 2 * (z / INR G)) by (rewrite Gap; unfold Rdiv; nonnegative).
+    (* Truncation increases no distance (Lemma 5), and Lemma 4 bounds the change of the output. *)
     rewrite Hf, Hg. cbn [proj1_sig].
     apply (Rle_trans _ _ _
         (lemma_5_distance_holds _ (fun X => run U X O O) (fun X => run T X O O) B X HB)).
@@ -219,6 +227,7 @@ Section Powers.
       [apply (lemma_4_constant_holds d d n T U z z z (2 * (z / INR G)) X
             (proj1 Allowed) LeadsU Same);
                        eassumption || lra |].
+    (* Its constant is a power of z, and G was chosen to make up for that. *)
     eapply Rle_trans; [now apply Rmult_le_compat_r, constant_le_power |]. rewrite Gap.
     replace (_ * _) with (2 * / z * / z) by (field; split; [| apply pow_nonzero]; lra). nra.
   Qed.

@@ -44,7 +44,8 @@ Section Listed.
     (forall x, in_unit_cube d x -> Rabs (eval f x O - listed_product x l) <= eps) /\
     maps d 1 f /\ tournament_size (Nat.log2_up (length l)) eps f /\ block_le f 4.
   Proof.
-    intros Hl Heps. destruct (many_factors_multiply _ _ Hl Heps) as (m & _ & Herror & [Hmaps Hsize] & Hle).
+    intros Hl Heps. destruct (many_factors_multiply _ _ Hl Heps)
+      as (m & _ & Herror & [Hmaps Hsize] & Hle).
     exists m. set (listing := select d (length l) (fun t => nth t l O)).
     replace (monomial_block d l m) with (prepend listing (many_factors (length l) m))
       by (destruct l as [|i [|j rest]]; [simpl in Hl; lia .. | easy]).

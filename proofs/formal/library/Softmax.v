@@ -1,9 +1,11 @@
 (** The softmax of a vector: its range, its length, its Jacobian and its Lipschitz constant. *)
 
 From Coq Require Import Reals Lra Lia Psatz.
-From Lemmaformer Require Import Model Sums Norms.
+From Lemmaformer Require Import Model Sums RealFacts Norms.
 From Lemmaformer Require Export Lemma24 Lemma25 Lemma27.
 Open Scope R_scope.
+
+(** * Weights that are positive and add up to 1 *)
 
 Lemma softmax_of_total d x : (1 <= d)%nat -> Sum d (softmax_of d x) = 1.
 Proof. apply softmax_total. Qed.
@@ -15,20 +17,44 @@ Proof.
   intros Hi. split; auto. rewrite <- (softmax_of_total d x) by lia. now apply term_le_Sum.
 Qed.
 
-Theorem softmax_norm_le_1 : lemma_24_vector.
+(** A weight is at most the exponential of its score's lead over any other. *)
+Lemma softmax_of_le_exp d x i k : (k < d)%nat -> softmax_of d x i <= exp (x i - x k).
 Proof.
-  intros d x. apply le_of_squares; [lra |]. rewrite norm2_square, pow1.
+  intros Hk. unfold softmax_of, softmax, Rminus. rewrite exp_plus, exp_Ropp.
+  apply Rmult_le_compat_l, Rinv_le_contravar; auto using Rlt_le, exp_pos.
+  apply (term_le_Sum d k (fun l => exp (x l))); auto using Rlt_le, exp_pos.
+Qed.
+
+(** A softmax mean lies between any bounds of its values. *)
+Lemma softmax_mean_between d x v low high : (1 <= d)%nat ->
+  (forall i, (i < d)%nat -> low <= v i <= high) ->
+  low <= Sum d (fun i => softmax_of d x i * v i) <= high.
+Proof.
+  intros Hd Range.
+  assert (Constant : forall c, c = Sum d (fun i => softmax_of d x i * c))
+    by (intros; rewrite Sum_scale_right, softmax_of_total by easy; ring).
+  split; [rewrite (Constant low) | rewrite (Constant high)]; apply Sum_le; intros i Hi.
+  all: apply Rmult_le_compat_l; [now apply softmax_of_range | now apply Range].
+Qed.
+
+(** * Its length *)
+
+Theorem softmax_norm_le_1 d x : norm2 d (softmax_of d x) <= 1.
+Proof.
+  apply le_of_squares; [lra |]. rewrite norm2_square, pow1.
   destruct (Nat.eq_dec d 0) as [-> | Hd]; [simpl; lra |].
   rewrite <- (softmax_of_total d x) by lia. apply Sum_le. intros i Hi.
   pose proof (softmax_of_range d x i Hi). nra.
 Qed.
 
-Theorem softmax_frobenius_le : lemma_24_matrix.
+Theorem softmax_frobenius_le d n A : frobenius d n (softmax d A) <= sqrt (INR n).
 Proof.
-  intros d n A. rewrite frobenius_by_columns, <- (Rmult_1_r (sqrt _)).
+  rewrite frobenius_by_columns, <- (Rmult_1_r (sqrt _)).
   apply norm2_le_const; [lra |]. intros j _. rewrite Rabs_norm2.
   apply (softmax_norm_le_1 d (fun k => A k j)).
 Qed.
+
+(** * Its derivative along a line *)
 
 Lemma Sum_unit_vector d j a : (j < d)%nat -> Sum d (fun k => unit_vector j k * a k) = a j.
 Proof.
@@ -78,6 +104,8 @@ Lemma softmax_of_ext d x x' i : (forall k, x k = x' k) -> softmax_of d x i = sof
 Proof.
   intros H. unfold softmax_of, softmax. rewrite H. f_equal. apply Sum_ext. intros. now rewrite H.
 Qed.
+
+(** * The Lipschitz constant 1/2 *)
 
 Lemma jacobian_symmetric y i j : softmax_jacobian y i j = softmax_jacobian y j i.
 Proof.

@@ -113,6 +113,8 @@ Section Context.
     euclid m (attend m A eta mu x) (attend m A eta mu x') <= euclid m x x'.
   Proof.
     intros Heta close. apply sqrt_le_1_alt.
+    (* Let u be the difference of the outputs, and h t the weighted mean of the keys' shadows on u,
+       for the query x' + t (x - x'). *)
     set (u := fun i => attend m A eta mu x i - attend m A eta mu x' i).
     set (delta := fun i => x i - x' i).
     set (k y := dot m u (times m A y)). set (l y := dot m delta (times m A y)).
@@ -124,9 +126,11 @@ Section Context.
               (weighted_ext mu (fun y => dot m x' _) (fun y => s y + 0 * l y));
                 [unfold h; ring | |].
       all: intros; unfold s, l, delta; rewrite dot_minus_left; ring. }
+    (* By the mean-value theorem, h 1 - h 0 is a covariance. *)
     destruct (MVT_cor2 h (fun t => covariance mu (fun y => s y + t * l y) k l) 0 1)
       as (t & slope & _);
       [lra | intros; apply weighted_derivative |].
+    (* The keys are close in the direction delta - u, which bounds that covariance from below. *)
     destruct (close (fun i => 1 * delta i - 1 * u i)) as [c Hc]. rewrite square_expand in Hc.
     assert (B : - 4 * eta * covariance mu (fun y => s y + t * l y) k l
                 <= 2 * (square m delta - 2 * dot m delta u + square m u)).

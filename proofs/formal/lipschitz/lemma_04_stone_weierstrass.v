@@ -24,17 +24,21 @@ Qed.
 Theorem lipschitz_lemma_4_holds : lipschitz_lemma_4.
 Proof.
   intros X d L metric steady H f eps Hf Heps. destruct (H Two_points) as (x0 & x1 & two).
+  (* At two different points, some member meets f at the first and is near it at the second. *)
   assert (different : forall p q, p <> q -> exists g, L g /\ g p = f p /\
     Rabs (g q - f q) <= eps / 2).
   { intros p q positive%(metric_positive d _ _ metric).
     destruct (make_room (f p) (f q) (d p q) (eps / 2)) as (b & room & near); [apply Hf | lra.. |].
     destruct (H Separation p q _ _ room) as (g & Lg & Ep & <-). now exists g. }
+  (* Finitely many anchors are within eps/4 of every point. *)
   destruct (H Compactness (fun x y => d y x < eps / 4)) as [anchors net].
   { intros x. exists (eps / 4). split; [lra | easy]. }
+  (* A maximum of minima of those members is near f at the anchors, and so everywhere. *)
   destruct (max_min X (fun _ => True) L f (eps / 2) (eps / 4) (H Maxima) (H Minima))
     with (anchors := anchors)
     as (g & Lg & near).
-  - intros p q _ _. destruct (classic (p = q)) as [<- | (g & Lg & E & near)%different].
+  - (* To fit one point alone, pair it with any other. *)
+    intros p q _ _. destruct (classic (p = q)) as [<- | (g & Lg & E & near)%different].
     + assert (exists q, p <> q) as [q (g & Lg & E & _)%different].
       { destruct (classic (p = x0)) as [-> |]; eauto. }
       exists g. split; [easy | split_Rabs; lra].

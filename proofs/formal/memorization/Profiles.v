@@ -140,17 +140,20 @@ Section Profiles.
     sum_of xs = sum_of ys /\ forall a, a <> 0 -> copies xs a = copies ys a.
   Proof.
     induction k as [|k IH]; intros xs ys Hxs Hys Lx Ly H.
-    - rewrite (live_none xs Lx), (live_none ys Ly). split.
+    - (* With no round left, both lists hold only zeros. *)
+      rewrite (live_none xs Lx), (live_none ys Ly). split.
       + assert (Z : forall m, sum_of (repeat 0 m) = 0) by (unfold sum_of; induction m; simpl; lra).
         now rewrite !Z.
       + intros a Ha. now rewrite !count_occ_repeat_neq.
-    - destruct (IH (strike_out (peak xs) xs) (strike_out (peak ys) ys)) as [sums counts];
+    - (* Strike out the common peak M. By induction, what is left has equal sums and counts. *)
+      destruct (IH (strike_out (peak xs) xs) (strike_out (peak ys) ys)) as [sums counts];
         try apply strike_out_among; try apply live_round; try apply HV; eauto.
       { intros l Hl. rewrite <- !left_after_first. apply H. lia. }
       destruct (H O) as [same near]; [lia|]. cbn in same, near. fold (peak xs) (peak ys) in same.
       rewrite <- same in *. set (M := peak xs) in *.
       fold (sum_of xs) (sum_of ys) in near.
       rewrite (sum_strike_out M xs), (sum_strike_out M ys), sums in *.
+      (* So the sums differ by M times a whole number. That is below 2, and M is at least 2. *)
       assert (top_count : M <> 0 -> copies xs M = copies ys M).
       { intros HM. destruct HV as (V0 & range & gap). pose proof (peak_among V xs V0 Hxs) as VM.
         fold M in VM. pose proof (range M VM). destruct (gap M 0 VM V0); [easy|].

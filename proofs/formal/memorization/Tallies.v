@@ -12,6 +12,7 @@ Open Scope R_scope.
 
 (** * The constants *)
 
+(** The first n entries of x, lifted. *)
 Definition lifted (v : variant) (n : nat) (x : vec) : list R := listed n (fun k => x k + raised v).
 
 (** The id that the rounds give to the sequence x. *)

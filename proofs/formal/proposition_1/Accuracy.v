@@ -124,15 +124,18 @@ Section Accuracy.
   Theorem approximator_error : taylor_table d n s K lambda M f table -> on_cells d n K delta X ->
     Rabs (run T X p q - f X p q) <= c * eta + M * power (INR D * / INR K) (INR s + lambda).
   Proof.
+    (* X lies in the cell of a corner m, so the network's offset is X less that corner. *)
     intros Table Cells. destruct (cell_has_corner d n K delta X) as (m & Hm & Corner); trivial.
     destruct (Table m q p Hm Hq Hp) as (a & [Bounded Remainder] & Listed).
     fold D k in Listed, Remainder.
     assert (Offset :
       same_below D (fun i => flat n X i - flat n (corner n K m) i) (flat n (offset K delta X))).
     { intros i []%flat_range. unfold flat, offset. now rewrite Corner. }
+    (* The output is near a polynomial in the offset, whose coefficients the lookup has exactly. *)
     destruct output_is_polynomial as [Close _]. set (z := skip _ _) in Close.
     assert (Exact : forall i, (i < k)%nat -> z i = a (word D s i)).
     { intros i Hi. unfold z, skip. rewrite (lookup_exact _ _ _ _ _ _ _ _ _ _ Lookup _ m); auto. }
+    (* That is Taylor's polynomial, which is near f because the offset is at most 1/K. *)
     specialize (Remainder X (/ INR K) HX). unfold word_polynomial in Remainder.
     rewrite (Sum_over_nth _ []),
       (Sum_ext _ _ (fun i => z i * word_value (word D s i) (flat n (offset K delta X))))

@@ -49,6 +49,7 @@ Lemma context_network_parts d n N r phi u w b t : 1 <= r ->
     forall G k, eval last (digits_of n U G k) O = run T (positioned G) O k.
 Proof.
   intros Hr T [Light%bounded_by_flat_map Sharp%bounded_by_flat_map].
+  (* Name the layers of Lemma 14's network, and take its weight bounds apart in the same way. *)
   set (r' := id_radius d n N r phi).
   set (A := round_attention true Printed (round_sharpness Printed n N r')).
   set (F l := round_block true (ceiling Printed r') (on_maxima Printed n N w l)
@@ -61,12 +62,14 @@ Proof.
   unfold attentions in Sharp. rewrite Stages, threaded_attentions in Sharp.
   apply Forall_inv in Sharp.
   apply Forall_cons_iff in Light as [First [Middle Last%Forall_inv]%Forall_app].
+  (* The trunk is all but the last block. *)
   exists (Trunk (first_block T) A (map F (seq 0 (n - 1)))), last.
   split; [split; cbn [naming round middle]; try easy | do 3 (split; [easy|])].
   - now rewrite map_length, seq_length.
   - rewrite Forall_map in *. revert Middle. apply Forall_impl. intros l Hl.
     repeat split; trivial. cbn. lia.
-  - intros G k. unfold run. rewrite Stages, run_threaded, run_block_eval. unfold digits_of.
+  - (* The two compute what the network does, since for r >= 1 its embedding is the identity. *)
+    intros G k. unfold run. rewrite Stages, run_threaded, run_block_eval. unfold digits_of.
     cbn [naming round middle]. do 3 f_equal. extensionality i. extensionality j.
     rewrite !run_block_eval. refine (f_equal (fun y => y i) (eval_ext d 5 _ _ _ _ _)); [easy|].
     intros l Hl. unfold column, embed, product.
@@ -186,12 +189,14 @@ Lemma broken_lines_exist d n K r table M b t reach :
 Proof.
   intros Hd Hn HK HM N range Labels Hb Ht Hreach.
   destruct (corner_range_large d n K) as [Large _]; trivial.
+  (* Lemma 14 gives each token of each corner an id. These are the knots x, with the labels Y. *)
   destruct (corner_ids d n K) as (U & last & Trunk & Maps & Widths & Light & Small & Same & Far);
     trivial.
   fold N range in Large, Trunk, Light, Small, Far.
   set (x q := eval last (digits_of n U (corner n K (q / n)) (q mod n)) O).
   set (Y o q := table (q / n)%nat (q mod n)%nat o).
   assert (Some : (1 <= N * n)%nat) by (pose proof (Nat.pow_nonzero K (d * n)); unfold N; nia).
+  (* The knots are 2 apart and bounded, so Lemma 15 has a broken line through them. *)
   assert (Apart : apart (N * n) x 2).
   { intros q q' []%slot_in_range []%slot_in_range Differ. apply Far; trivial.
     pose proof (Nat.div_mod q n). pose proof (Nat.div_mod q' n). nia. }
@@ -203,16 +208,19 @@ Proof.
   - apply (trunk_sizes_weaken _ _ _ _ _ _ _ Trunk); lra.
   - now apply (compose_maps 5 1).
   - now rewrite widths_compose, Widths.
-  - apply compose_le; [apply (block_le_weaken _ _ _ Light); lra | |].
+  - (* The weights, where the two blocks meet as well. *)
+    apply compose_le; [apply (block_le_weaken _ _ _ Light); lra | |].
     + apply (interpolation_le _ r p x Y range M 2); trivial; lra.
     + apply affine_le_weaken with (2 * range); [|lra].
       apply (merge_hinges_le _ _ (fun q => x (p q))); [apply Maps | now apply block_le_final|].
       intros q Hq. apply Knots, Sorts. lia.
-  - intros G m k Hm HG Hk o. destruct (split_last_digit n k m Hk) as [Token Cell].
+  - (* At a corner, the lookup is exact. *)
+    intros G m k Hm HG Hk o. destruct (split_last_digit n k m Hk) as [Token Cell].
     rewrite eval_compose, (interpolation_at_knot _ r p x Y _ (k + n * m)); trivial;
       [|fold N in Hm; nia|].
     all: unfold x, Y; rewrite Token, Cell; auto.
-  - intros G k HG Hk o Ho. rewrite eval_compose.
+  - (* Anywhere else, it is bounded. *)
+    intros G k HG Hk o Ho. rewrite eval_compose.
     eapply Rle_trans; [apply (interpolation_magnitude _ r p x Y range M 2); auto; lra|].
     assert (0 <= range * M) by nra. nra.
 Qed.

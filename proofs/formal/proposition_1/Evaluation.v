@@ -176,8 +176,11 @@ Theorem evaluation_exists D s d M : 0 <= M -> exists c, 1 <= c /\
   exists last, evaluates D s d W M c eta b lookup last.
 Proof.
   intros HM. set (k := terms D s). set (r := (d * k)%nat).
+  (* The monomials, and their sum with the coefficients, have a fixed width and the depth O(log
+     1/eta). *)
   destruct (narrow_monomials D s) as (w & c1 & Hc1 & Monomials).
   destruct (narrow_combination k d (M + 2)) as (w' & c2 & Hc2 & Combination); [lra|].
+  (* So the depth, the count, the weights and the error each have a constant. Take the largest. *)
   set (m := (w + 2 * k + 2 * r + 2 * D + d + 5 + w')%nat). set (deep := c1 + c2 + 2).
   set (many := (2 * INR (S m) + deep) * INR (S m * S m)).
   set (heavy := (INR (k + r) + 1) * (c1 * c2)).
@@ -194,20 +197,23 @@ Proof.
   split.
   - eapply evaluation_maps; eassumption.
   - nra.
-  - eapply Rle_trans;
+  - (* The count. Only the lookup's layer of W units is wider than m. *)
+    eapply Rle_trans;
       [apply le_INR, (dense_evaluation D k r d W) with (w := w) (m := m); trivial; lia|].
     pose proof (pos_INR W). pose proof (pos_INR m).
     apply Rle_trans with (many * (INR W + (1 + ln (1 / eta)))); [|nra].
     unfold many. rewrite (Rmult_comm _ (INR W + _)), <- Rmult_assoc, mult_INR.
     apply Rmult_le_compat_r; [apply pos_INR|]. rewrite plus_INR, mult_INR, !S_INR, plus_INR.
     change (INR 0) with 0. assert (0 <= deep) by (unfold deep; lra). nra.
-  - eapply block_le_weaken;
+  - (* The weights. *)
+    eapply block_le_weaken;
       [apply (evaluation_le D k r d W) with (b := c1 * b) (c := c2); trivial|].
     + nra.
     + apply (block_le_weaken _ _ _ LightP). nra.
     + apply (block_le_weaken _ _ _ Light). nra.
     + unfold heavy in Ch. nra.
-  - intros x h p Hh Same Hp.
+  - (* The value: approximate products of the coefficients and approximate monomials. *)
+    intros x h p Hh Same Hp.
     rewrite (eval_evaluation D k r d W), (eval_ext _ _ _ _ _ Powers Same) by easy.
     eapply products_of_monomials; [trivial .. | | | now apply NearS].
     + intros i _. unfold skip. fold k. now rewrite <- Nat.add_assoc, append_right.

@@ -82,16 +82,20 @@ Section Oracle.
                     + 48 * S ^ 2 * (ln (INR (length centres) + 2) + u) / INR m)
     <= exp (- u).
   Proof.
+    (* By Chernoff's bound, all the scores are small but for a chance of exp (-u). Suppose they
+       are. *)
     intros Hu Hm. eapply Rle_trans; [| apply (scores_rarely_large m)].
     apply probability_mono. intros data <- (f & Member & Fit & Risk).
     set (t := ln (INR (length centres) + 2) + u) in *. apply NNPP. intros None.
     assert (Small : forall W, In W scores -> total W data < t).
     { intros W HW. apply Rnot_le_lt. intros Large. apply None. eauto. }
+    (* Take the centre near f, truncated to [-B, B], which moves it no further from f. *)
     destruct (Cover f Member) as (c & Centre & Near). set (r := Rmin delta (2 * B)).
     assert (Hr : 0 <= r <= 2 * B /\ r <= delta) by (unfold r; real_cases; lra).
     assert (S * r <= S * delta) by (unfold S; nra).
     enough (risk P f0 f <= 6 * A ^ 2 + 4 * slack + 32 * S * r + 48 * S ^ 2 * t / INR (length data))
       by lra.
+    (* Its score, and two others, then bound the risk of f. *)
     apply (risk_of_small_scores f (cut c)); auto; try apply Small.
     - pose proof (pos_INR (length centres)). pose proof (ln_nonneg (INR (length centres) + 2)).
       unfold t. lra.

@@ -97,6 +97,7 @@ Section Moments.
   Proof.
     intros h M a HM H. apply upper_le; [now apply (bounded_upper _ _ M) |]. intros x.
     assert (HS : 0 < S) by (unfold S; lra).
+    (* The noise is sub-Gaussian, which bounds the mean of each side. *)
     set (side t e := Rmin M (exp (a - 3 / 2 + t * e))).
     assert (Side : forall t, t ^ 2 = (/ S) ^ 2 -> upper (noise P x) (side t) <= exp (a + - (1))).
     { intros t Ht. eapply Rle_trans.
@@ -104,7 +105,8 @@ Section Moments.
       - apply exp_monotone. rewrite Ht. destruct weight_small as (_ & K & _).
         replace ((/ S) ^ 2) with (4 * k) by (unfold k; field; lra). lra. }
     eapply Rle_trans.
-    - apply (upper_le_add _ _ (side (/ S)) (side (- / S))); try apply bounded_capped;
+    - (* Pointwise, h lies below the side that has the sign of e. *)
+      apply (upper_le_add _ _ (side (/ S)) (side (- / S))); try apply bounded_capped;
         [now exists M |].
       intros e. specialize (H x e). specialize (HM x e). apply Rabs_le_iff in HM.
       unfold noise_score, residual in H. simpl in H.
@@ -117,7 +119,8 @@ Section Moments.
         eapply Rle_trans; [apply H | apply exp_monotone; lra].
       + enough (h x e <= side (/ S) e) by lra. apply Rmin_glb; [lra |].
         eapply Rle_trans; [apply H | apply exp_monotone; lra].
-    - pose proof (Side (/ S) eq_refl). pose proof (Side (- / S) ltac:(ring)).
+    - (* The two means add up to 2 exp (a - 1) <= exp a. *)
+      pose proof (Side (/ S) eq_refl). pose proof (Side (- / S) ltac:(ring)).
       rewrite exp_plus in *. pose proof (exp_opp_small 1 ltac:(lra)). pose proof (exp_pos a). nra.
   Qed.
 

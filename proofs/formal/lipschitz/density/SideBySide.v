@@ -197,22 +197,27 @@ Section Pair.
     exists M, admissible d Omega M /\ forall mu x, run_network M mu x =
       Rmin (run_network N mu x) (run_network N' mu x).
   Proof.
+    (* Run both networks side by side. Their readouts w and w' then are orthogonal. *)
     intros longer positive. set (w := widened 0 p (readout N)).
     set (w' := widened p q (readout N')).
     assert (facts : square m w = square p (readout N) /\ square m w' = square q (readout N') /\
       dot m w w' = 0).
     { repeat split; try (apply square_widened; unfold m; lia). apply Sum_zero. intros i _.
       unfold w, w', widened. index_cases; ring. }
+    (* One more unit, along w - w', takes ReLU(a - b) off the first value a. That leaves min(a,
+       b). *)
     destruct facts as (Ew & Ew' & across). set (row := fun i => 1 * w i - 1 * w' i).
     exists (Network up (both ++ [Mlp 1 (fun _ => row) (point (offset N - offset N'))
       (/ square m w)]) w (offset N)). split.
-    - split; [easy|]. apply allowed_app; [apply both_allowed|]. split; [|easy].
+    - (* Its step 1/|w|² is allowed, because w is the longer: |w - w'|² <= 2 |w|². *)
+      split; [easy|]. apply allowed_app; [apply both_allowed|]. split; [|easy].
       split; [left; apply Rinv_0_lt_compat; lra|]. intros v.
       change (/ square m w * (0 + dot m row v * dot m row v) <= 2 * square m v).
       pose proof (dot_square_le m row v) as H. unfold row in H at 2. rewrite square_expand in H.
       pose proof (square_nonneg m v).
       apply Rmult_le_reg_l with (square m w); [lra|]. rewrite <- Rmult_assoc, Rinv_r by lra. nra.
-    - intros mu x. destruct (both_run mu x) as [<- <-]. unfold run_network.
+    - (* The value. *)
+      intros mu x. destruct (both_run mu x) as [<- <-]. unfold run_network.
       cbn [lift layers readout offset outputs up].
       rewrite run_app. fold up w w'.
       generalize (run_layers m both (push (run_affine up) mu) (run_affine up x)). intros z.

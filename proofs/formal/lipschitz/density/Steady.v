@@ -52,6 +52,7 @@ Section Density.
     intros Hpsi Hdelta.
     destruct (points_have_net d Omega bounded delta Hdelta) as (anchors & all & net).
     set (L := fun phi => potential d phi /\ formula d Omega (fun _ => phi)).
+    (* Through the values of psi at any two points there is a 1-Lipschitz plane. *)
     assert (planes : forall p q, exists g, L g /\ g p = psi p /\ g q = psi q).
     { intros p q. destruct (steepest_plane d p q) as (u & Hu & rise).
       destruct (some_slope (psi p) (psi q) (euclid d p q)) as (t & Ht & E);
@@ -59,6 +60,7 @@ Section Density.
       exists (fun y => psi p - t * dot d u p + t * dot d u y). repeat split; [| | ring | nra].
       - intros y z. now apply slope_steady.
       - apply formula_plus; [apply formula_const | apply formula_scale, formula_plane]. }
+    (* So a maximum of minima of planes fits psi on a finite net, and within 2 delta everywhere. *)
     apply (max_min vec Omega L) with (anchors := anchors); trivial.
     - intros g h [Hg ?] [Hh ?].
       split; [intros y z; now apply max_min_steady | now apply formula_max].

@@ -1,4 +1,7 @@
-(** Networks with one attention layer reach the rate, when only nonzero weights are counted. *)
+(** Networks with one attention layer reach the rate, when only nonzero weights are counted.
+
+    These statements are not in the paper. Their class is [sparse_class] with K = 1: sizes and
+    weights may be as large as c m, so most of a network's weights may be 0. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Law Rate SparseCovering.

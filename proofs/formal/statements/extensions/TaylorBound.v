@@ -1,5 +1,7 @@
 (** Taylor's bound: near a point G of the cube, a function of C^(s, lambda) norm at most M is
-    within M (D h)^(s + lambda) of a polynomial of degree s with coefficients at most M. *)
+    within M (D h)^(s + lambda) of a polynomial of degree s with coefficients at most M.
+
+    A monomial is written as a word, the list of its variables. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Model.

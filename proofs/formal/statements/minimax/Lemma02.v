@@ -1,4 +1,6 @@
-(** Lemma 2: three shifted votes close the strips. *)
+(** Lemma 2: three shifted votes close the strips.
+
+    The repair leaves out the printed last strip, k = K. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Model Networks Lemma01.

@@ -1,4 +1,8 @@
-(** Lemma 4: the covering number of the Transformers of one architecture. *)
+(** Lemma 4: the covering number of the Transformers of one architecture.
+
+    There are two repairs. The constant is chained from the repaired Lemmas 28 to 30, in place
+    of the paper's formula (3). And each weight takes 1 + B L / radius values, in place of
+    2 B L / radius, which can be below 1. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Model Rate Closeness Lengths Shapes Lemma28 Lemma29 Lemma30.

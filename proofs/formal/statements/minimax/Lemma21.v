@@ -1,4 +1,7 @@
-(** Lemma 21: Bernstein's inequality. *)
+(** Lemma 21: Bernstein's inequality.
+
+    The law of one draw is an [expectation] of Law.v, as every probability measure is. The repair
+    is the factor 2 for the two tails together. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Law.

@@ -1,4 +1,6 @@
-(** Lemma 26: the mean-value theorem for vector-valued functions, one direction at a time. *)
+(** Lemma 26: the mean-value theorem for vector-valued functions, one direction at a time.
+
+    The function need be differentiable only on the segment, so no open set is named. *)
 
 From Coq Require Import Reals.
 From Lemmaformer Require Import Model Lengths.

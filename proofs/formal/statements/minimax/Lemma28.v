@@ -1,4 +1,7 @@
-(** Lemma 28: how much a layer can enlarge its input, in the Frobenius norm. *)
+(** Lemma 28: how much a layer can enlarge its input, in the Frobenius norm.
+
+    The constants are the printed ones. The repair is that, for a layer with a bias, the bound r
+    on the input's norm is at least 1. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Model Closeness Lengths Networks.

@@ -1,4 +1,7 @@
-(** Lemma 29: how far a layer's output moves when each weight moves by at most [gap]. *)
+(** Lemma 29: how far a layer's output moves when each weight moves by at most [gap].
+
+    The constants are the printed ones. The repair is that the bound r on the input's norm is at
+    least 1. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Model Closeness Lengths Networks.

@@ -1,4 +1,6 @@
-(** Lemma 30: how much a layer can amplify a change of its input. *)
+(** Lemma 30: how much a layer can amplify a change of its input.
+
+    The constants are the printed ones. For attention, the corner E < 1 is left out. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Model Closeness Lengths Networks.

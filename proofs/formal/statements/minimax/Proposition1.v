@@ -1,4 +1,6 @@
-(** Proposition 1: a Transformer that evaluates Taylor polynomials, outside thin strips. *)
+(** Proposition 1: a Transformer that evaluates Taylor polynomials, outside thin strips.
+
+    Sizes are upper bounds, and logarithms are read as in Theorems.v. *)
 
 From Coq Require Import Reals List.
 From Lemmaformer Require Import Model Theorems.
