@@ -10,7 +10,15 @@ import pytest
 
 import random_networks as rn
 from lacking import pytorch
-from lemmaformer import InputError, export_network, forward, lipschitz, save, to_torch
+from lemmaformer import (
+    InputError,
+    export_network,
+    forward,
+    import_network,
+    lipschitz,
+    save,
+    to_torch,
+)
 from lemmaformer.evaluate import Mp
 from lemmaformer.network import (
     Affine,
@@ -71,6 +79,21 @@ def test_every_runtime_matches_the_forward_pass(tmp_path, seed, dtype, tolerance
         np.testing.assert_allclose(output, truth, rtol=tolerance, atol=tolerance)
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("suffix", [".onnx", ".safetensors"])
+def test_an_ordinary_transformer_goes_out_and_comes_back(tmp_path, seed, suffix):
+    network, path = rn.ordinary(rng := random.Random(seed), length=2), tmp_path / f"n{suffix}"
+    export_network(network, path)
+    X, back = rn.point(rng, 2, 3), import_network(path)
+    assert repr(back) == repr(network)
+    outputs = [forward(back, X, Mp(60)), to_torch(path)(np.array(X, float)).detach()]
+    for Y in (*outputs, to_torch(network, trainable=True)(np.array(X, float)).detach()):
+        truth = np.array(forward(network, X, Mp(60)), float)
+        np.testing.assert_allclose(
+            np.array(Y.tolist() if hasattr(Y, "shape") else Y, float), truth, atol=1e-11
+        )
+
+
 def test_attention_matches_pytorch_multihead_attention():
     torch.manual_seed(0)
     theirs = torch.nn.MultiheadAttention(8, 2, bias=False, batch_first=True, dtype=torch.float64)
@@ -108,7 +131,9 @@ def test_a_bare_block_takes_any_number_of_tokens():
 
 
 @pytest.mark.parametrize("kind", ["standard", "ordinary", "lipschitz"])
-@pytest.mark.parametrize("way", ["trace", "export", "onnx", "onnx by a trace"])
+@pytest.mark.parametrize(
+    "way", ["trace", "export", pytest.param("onnx", marks=pytest.mark.thorough), "onnx by a trace"]
+)
 @pytest.mark.filterwarnings("error::torch.jit.TracerWarning")
 def test_a_module_traced_at_one_batch_runs_at_another(tmp_path, kind, way):
     rng = random.Random(0)

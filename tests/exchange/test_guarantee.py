@@ -60,7 +60,9 @@ def test_a_file_claims_only_what_was_proved(cli, tmp_path, suffix):
     [
         ("softmean(1e12*x1_k, x2_k)", {"shape": "2x2"}, 1e-8, "float64"),
         ("softmean(1e6*x1_k, x2_k)", {"shape": "2x2"}, 1e-3, "float32"),
-        ("sqrt((x-0.3)^2+(y-0.7)^2)", SQUARE, 1e-9, "float64"),
+        pytest.param(
+            "sqrt((x-0.3)^2+(y-0.7)^2)", SQUARE, 1e-9, "float64", marks=pytest.mark.thorough
+        ),
         ("1/(0.0001+(x-0.3)^2+(y-0.7)^2)", SQUARE, 1, "float32"),
         ("tanh(1e7*(x12-0.37))", {"shape": "1x2", "construction": "compact"}, 0.01, "float32"),
     ],

@@ -14,12 +14,16 @@ import onnxruntime
 import pytest
 
 import random_networks as rn
-from lemmaformer import approximate, export_network, forward, lipschitz, to_torch
+from lemmaformer import approximate, export_network, forward, lipschitz, memorize, to_torch
 from lemmaformer.checker.rounding import Format, RoundingBound, norms, outwards, propagation
+from lemmaformer.checker.rounding.comparators import Comparators
 from lemmaformer.checker.rounding.formats import EXP_ULPS, GELU_ROUNDINGS
 from lemmaformer.checker.rounding.lines import Reading
 from lemmaformer.checker.rounding.propagation import ErrorPass
+from lemmaformer.checker.rounding.rows import RowPass
 from lemmaformer.checker.rounding.sums import RoundedSums
+from lemmaformer.checker.rounding.values import Tracked
+from lemmaformer.constructions.compact.approximator import median_of
 from lemmaformer.evaluate import Mp
 from lemmaformer.exchange.onnx_file import OPERATORS, runner
 from lemmaformer.exchange.tensors import round_network
@@ -37,6 +41,7 @@ from lemmaformer.network import (
     rational,
     variables,
 )
+from lemmaformer.network.layers import layers_of
 
 DTYPES = ["float32", "float64"]
 
@@ -231,6 +236,13 @@ TERMS = {
         "0",
         at([U / 2], [[1, 1], [-1, 1]], [[1, -1, 0]]),
     ),
+    "comparators": (
+        Comparators,
+        "tighten",
+        "np.maximum(a.error, b.error)",
+        "a.error",
+        at([4, 1024 * HALF], [[1, 0, 0], [0, 1, -1024]], [[1, 0, 0], [1, -1, 0]], [[1, -1, 0]]),
+    ),
     "norm": (norms, "normalized", "up(incoming + own)", "own", normed(HALF, 1000 * U)),
     "descent": (ErrorPass, "_mlp", "stretch(X.error)", "0", descending(1000 + 511 * U)),
     "keys": (*LOGITS, "queries.reach * keys.error", "0", one_head([HALF, 1], [0, 1], 2**20, 1)),
@@ -262,6 +274,27 @@ def test_a_fold_has_the_slope_one_however_many_follow():
     fold = [[1, -2, 0], [1, -2, F(-1, 3)]]
     network = on([(0, 1)], [[1, 0], [1, F(-1, 2)]], *[fold] * 40, [[1, -2, 0]])
     assert bound(network, "float32") < 200 * U
+
+
+def test_a_sorting_network_keeps_the_largest_error():
+    votes = variables(9)
+    median = block(votes, [median_of([vote - 1000 for vote in votes])])
+    network = replace(compose(Embedding.identity(9, 1), median), domain=((F(1001), F(1002)),) * 9)
+    assert 512 * U <= bound(network, "float32") < 4000 * U
+
+
+@pytest.mark.parametrize("positions", [True, False])
+def test_leaving_out_dead_units_keeps_each_rows_bound(positions):
+    rng = np.random.default_rng(0)
+    table = memorize(rng.random((150, 1, 2)), rng.random(150), positions=positions)
+    points = np.array(table.claimed_error.points, float).T[None].transpose(0, 2, 1)
+    X = Tracked(points, points, np.full_like(points, 1e-7))
+    whole, pruned = (
+        errors(Format(53), 2).run(layers_of(table), X) for errors in (ErrorPass, RowPass)
+    )
+    assert len(np.unique(whole.low)) > 100
+    for key in ("low", "high", "error"):
+        np.testing.assert_allclose(getattr(pruned, key), getattr(whole, key), 1e-3, 1e-12)
 
 
 def test_the_bound_halves_with_each_bit():

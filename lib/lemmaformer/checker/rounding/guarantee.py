@@ -133,9 +133,11 @@ class Judge:
         return _refusal(dtype, change, problem, finer, others)
 
     def _proved(self, dtype: str, bound: RoundingBound, eps: Fraction) -> Rounding:
-        claimed = min(eps, self.network.claimed_error.eps)
-        certificate = self._certificate((1 - UNSPENT) * claimed)
-        if not certificate and certificate.outcome == "refuted":
+        # A witness gives one bound, whatever is asked. The other arguments stop once within that.
+        witness = getattr(self.network, "witness", None)
+        asked = eps if witness else min(eps, (1 - UNSPENT) * self.network.claimed_error.eps)
+        certificate = self._certificate(asked)
+        if not certificate and asked < eps:
             certificate = self._certificate(eps)
         proved = certificate.bound
         if proved is None or proved > eps:
@@ -145,10 +147,8 @@ class Judge:
             return _refusal(dtype, bound.on_domain(), problem, False, ["build it again"])
         change = bound.on_domain(eps - proved)
         if eps - proved < change < eps and certificate.cells:
-            # That argument stops as soon as it is within what it was asked for.
-            tighter = self._certificate(eps - Fraction(change), seconds=0)
+            tighter = self._certificate(eps - Fraction(change))
             proved = tighter.bound if tighter and tighter.bound is not None else proved
-        witness = getattr(self.network, "witness", None)
         errs = f"The network errs by at most {_above(proved)}"
         if change <= eps - proved:
             total = proved + Fraction(change)
@@ -177,7 +177,7 @@ class Judge:
         box = self.network.domain or cube(shape[0] * shape[1])
         return Domain.from_columns(shape, box, self.network.columns)
 
-    def _certificate(self, eps: Fraction, seconds: float = _SECONDS) -> Certificate:
+    def _certificate(self, eps: Fraction) -> Certificate:
         box, (d, n) = self._domain, self._domain.shape
         by_token = [i * n + t for t in range(n) for i in range(d)]
         try:
@@ -187,7 +187,7 @@ class Judge:
                 eps=eps,
                 shape=(d, n),
                 variables={box.name(k): box.box[k] for k in by_token},
-                timeout=seconds,
+                timeout=_SECONDS,
                 progress=self.progress,
             )
         except InputError as error:

@@ -29,16 +29,20 @@ class Directions:
     """The rows of W as multiples of a few `forms`: row i is `scales[i]` times form `of[i]`."""
 
     def __init__(self, W: Matrix) -> None:
-        numbers: dict[Row, int] = {}
-        self.of: list[int] = []
-        self.scales: list[Any] = []
-        for i in range(W.shape[0]):
-            row = [(j, to_mpq(w)) for j, w in sorted(W.by_row.get(i, ()))]
-            scale = row[0][1] if row else 1
-            self.of.append(numbers.setdefault(tuple((j, w / scale) for j, w in row), len(numbers)))
-            self.scales.append(scale)
-        self.forms = list(numbers)
+        self.forms: list[Row] = []
+        self._numbers: dict[Row, int] = {}
+        rows = (sorted(W.by_row.get(i, ())) for i in range(W.shape[0]))
+        found = [self.add([(j, to_mpq(w)) for j, w in row]) for row in rows]
+        self.of, self.scales = [form for form, _ in found], [scale for _, scale in found]
         self._of, self._scales = np.array(self.of, np.intp), nearest(self.scales)[:, None, None]
+
+    def add(self, row: list[tuple[int, Any]]) -> tuple[int, Any]:
+        """Return the number of a row's form, which may be a new one, and the row's scale."""
+        scale = row[0][1] if row else 1
+        form = tuple((j, w / scale) for j, w in row)
+        if (number := self._numbers.setdefault(form, len(self.forms))) == len(self.forms):
+            self.forms.append(form)
+        return number, scale
 
     def rows(self, t: Tracked, bias: Tracked) -> Tracked:
         """Wx + b, from the forms' values t. Nothing is rounded but the bound."""

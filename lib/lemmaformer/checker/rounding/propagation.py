@@ -1,12 +1,14 @@
 """The forward pass over ranges and errors."""
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 
 from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding import norms
+from lemmaformer.checker.rounding.comparators import Comparators
 from lemmaformer.checker.rounding.descent import Stretch
 from lemmaformer.checker.rounding.formats import Format
 from lemmaformer.checker.rounding.lines import Directions, Reading, Units
@@ -32,6 +34,7 @@ class ErrorPass(Pass[Tracked]):
         self.format, self.tokens = format, tokens
         self.overflows: Any = False
         self._kept: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+        self._comparators: dict[tuple[int, ...], Comparators] = {}
 
     def kept(self, name: str, weights: Iterable[Any], make: Callable[[], T]) -> T:
         """What `make` derives from these weights. They are held, so that their ids stay theirs."""
@@ -54,7 +57,10 @@ class ErrorPass(Pass[Tracked]):
         """WX + b with only the error that comes in, and the values t of W's directions."""
         directions = self.directions(W)
         made = (X.directions, X.bias) if isinstance(X, Units) else ()
-        t = self.kept("reading", (W, *made), lambda: Reading(directions.forms, X))(X)
+        name = f"reading {len(directions.forms)}"
+        t = self.kept(name, (W, *made), lambda: Reading(directions.forms, X))(X)
+        if isinstance(X, Units) and (pairs := self._comparators.get((id(W), *map(id, made)))):
+            pairs.tighten(t, X)
         return directions.rows(t, self.sums(W, b).bias), t
 
     def affine(self, W: Matrix, X: Tracked, b: Matrix | None = None) -> Tracked:
@@ -104,7 +110,16 @@ class ErrorPass(Pass[Tracked]):
         return self.add(X, [(steps, Y)])
 
     def layer(self, layer: Any, X: Tracked, context: Tracked | None = None) -> Tracked:
+        if layer.kind == "feedforward":
+            self.kept("comparators", [layer], lambda: self._find_comparators(layer))
         return self._mlp(layer, X) if layer.kind == "mlp" else super().layer(layer, X, context)
+
+    def _find_comparators(self, block: Any) -> None:
+        """Go backwards, since what one comparator compares may be another's result."""
+        for first, second in reversed(list(pairwise(block.affine))):
+            readers, units = self.directions(second.W), self.directions(first.W)
+            key = id(second.W), id(units), id(first.b)
+            self._comparators[key] = Comparators(readers, units, first.b)
 
     def _mlp(self, layer: Any, X: Tracked) -> Tracked:
         """The layer's own rounding, and what it makes of the differences that come in."""

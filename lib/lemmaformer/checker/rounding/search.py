@@ -1,6 +1,7 @@
 """The largest change that rounding can make to an output, on a box or at listed points."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from fractions import Fraction
 from typing import Any
 
@@ -10,7 +11,9 @@ from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding.formats import Format
 from lemmaformer.checker.rounding.outwards import around, up
 from lemmaformer.checker.rounding.propagation import ErrorPass
+from lemmaformer.checker.rounding.rows import AT_ONCE, RowPass
 from lemmaformer.checker.rounding.values import Tracked
+from lemmaformer.network import Transformer
 from lemmaformer.network.layers import layers_of, matrices_of
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 
@@ -20,7 +23,7 @@ LONGEST = 1024
 Progress = Callable[[int, int], None]
 
 # Work is counted in weights times tokens times boxes, so that every machine gives the same answer.
-_AT_ONCE, _EFFORT, _LEAST_COST = 2**20, 2**25, 2000
+_EFFORT, _LEAST_COST = 2**25, 2000
 _MOST_HALVED_ENTRIES = 32
 
 
@@ -70,13 +73,17 @@ class RoundingBound:
     ) -> float:
         """Return the bound at these inputs alone, each flattened row by row."""
         low, high = (x.reshape(len(points), -1) for x in around(x for p in points for x in p))
-        return float(self._on_boxes(low, high, progress).max())
+        pointwise = copy(self)
+        if isinstance(self.network, Transformer) and type(self) is RoundingBound:
+            pointwise.errors = RowPass(self.format, self.errors.tokens, progress)
+            pointwise._cost = self.shape[1] * max(layer.outputs for layer in self.stages)
+        return float(pointwise._on_boxes(low, high).max())
 
     def _halve(self, goal: float) -> bool:
         """Halve the worst boxes. It is of no use if the bound is too large at a single point."""
         (low, high), bounds = self._boxes, self._bounds
         order = np.argsort(-bounds, kind="stable")
-        count = min((bounds >= goal).sum(), max(_AT_ONCE // max(self._cost, _LEAST_COST), 1))
+        count = min((bounds >= goal).sum(), max(AT_ONCE // max(self._cost, _LEAST_COST), 1))
         worst, rest = order[:count], order[count:]
         with np.errstate(all="ignore"):
             middle = np.clip(low[worst] / 2 + high[worst] / 2, low[worst], high[worst])
@@ -90,16 +97,14 @@ class RoundingBound:
         self._spent += max(len(found), 32) * max(self._cost, _LEAST_COST)
         return bool(found[-1] <= goal)
 
-    def _on_boxes(self, low: Array, high: Array, progress: Progress | None = None) -> Array:
-        step, bounds = max(_AT_ONCE // max(self._cost, 1), 1), []
+    def _on_boxes(self, low: Array, high: Array) -> Array:
+        step, bounds = max(AT_ONCE // max(self._cost, 1), 1), []
         for start in range(0, len(low), step):
             with np.errstate(all="ignore"):
                 self.errors.overflows = False
                 X = self._inputs(low[start : start + step], high[start : start + step])
                 error = self.outputs(X).error.max(axis=(0, 2), initial=0)
             bounds.append(np.where(self.errors.overflows | np.isnan(error), np.inf, error))
-            if progress:
-                progress(min(start + step, len(low)), len(low))
         return np.concatenate(bounds)
 
     def _inputs(self, low: Array, high: Array) -> Tracked:

@@ -11,12 +11,18 @@ from lemmaformer.errors import InputError, at
 from lemmaformer.exchange.importing.flow import exact, require_few
 from lemmaformer.exchange.tensors import Tensors
 from lemmaformer.network import (
+    Activation,
     Affine,
     Attention,
     Embedding,
     FeedForward,
     Head,
     Matrix,
+    Norm,
+    OrdinaryTransformer,
+    Readout,
+    Residual,
+    SelfAttention,
     Transformer,
     compose,
 )
@@ -49,7 +55,8 @@ def _network(tensors: Tensors, tokens: int | None) -> Any:
     if tensors.lipschitz:
         return _lipschitz(layers, stated["domain"], dtype)
     if tensors.plan["tokens"]:
-        network = Transformer(layers[0], layers[1:], **stated)
+        architecture = OrdinaryTransformer if tensors.ordinary else Transformer
+        network: Any = architecture(layers[0], layers[1:], **stated)
         if tokens not in (None, network.tokens):
             raise InputError(f"it was built for {network.tokens} tokens, not {tokens}.")
     elif tokens is None and isinstance(layers[0], Attention):
@@ -80,6 +87,17 @@ def _layer(layer: Any) -> Any:
             return Mlp(layer.W, layer.b, layer.tau[0, 0])
         case "in context":
             return InContextAttention(layer.A, layer.eta[0, 0])
+        case "norm":
+            return Norm(layer.gain, layer.bias, layer.eps, layer.centred)
+        case "activation":
+            return Activation(layer.function)
+        case "self-attention":
+            Q, K, V, O = (Affine(part.W, part.b) for part in (layer.Q, layer.K, layer.V, layer.O))
+            return SelfAttention(Q, K, V, O, layer.heads, layer.causal)
+        case "residual":
+            return Residual([*map(_layer, layer.branch)], [*map(_layer, layer.shortcut)])
+        case "readout":
+            return Readout(layer.token)
     (stacked,) = layer.heads
     return _unstacked(Head(stacked.O, stacked.V, stacked.K, stacked.Q), stacked.count)
 
