@@ -12,7 +12,7 @@ from lemmaformer.evidence import Statement
 from lemmaformer.evidence.coq_display import UNLISTED, Excerpt
 from lemmaformer.evidence.coq_index import FILE, CoqName, UseIndex
 from lemmaformer.evidence.coq_sources import Development, our_folder
-from lemmaformer.evidence.site.coq_pages import coq_pages
+from lemmaformer.evidence.site.coq_pages import source_page
 
 OURS = Development(our_folder())
 MINE = """From Lemmaformer Require Import Model.
@@ -107,6 +107,7 @@ def test_the_command_needs_a_folder_of_coq_files(cli, tmp_path):
 
 
 def test_on_the_site_names_lead_to_their_lines_and_search_finds_them(cli, folder, installed_coq):
+    (folder / "mine.v").write_text(MINE.replace("Import Model", "Import Model Sums"))
     assert cli("coq", folder).status == 0
     site = folder.parent / "site"
     assert cli("report", site, "--proofs", folder.parent, "--formal", "require").status == 0
@@ -120,12 +121,12 @@ def test_on_the_site_names_lead_to_their_lines_and_search_finds_them(cli, folder
     assert "depth" not in [word for *_, word in links]
     for file, anchor, _ in links:
         assert f'id="{anchor}"' in (site / "proofs" / file).read_text()
+    assert sorted(path.name for path in site.rglob("*.v.html")) == ["Model.v.html", "mine.v.html"]
     search = (site / "searchindex.js").read_text()
     assert '"run_attention"]' in search and '"rpower"' not in search
 
 
 def test_a_page_holds_the_very_text_of_its_file():
     source = OURS.sources["statements/Theorems.v"]
-    page = coq_pages(OURS)[f"proofs/formal/{source.place}.md"]
-    shown = re.search("<pre>(.*)</pre>", page)[1]
+    shown = re.search("<pre[^>]*>(.*)</pre>", source_page(UseIndex(OURS), source))[1]
     assert unescape(re.sub("<[^>]*>", "", shown)) == source.text

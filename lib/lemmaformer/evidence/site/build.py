@@ -107,7 +107,7 @@ def _write_sources(site: Site, source: Path) -> None:
         "index.md": "\n".join([front, *(toctree(*group) for group in sidebar.items())]),
         "errata.md": errata_page(site),
         **(api_pages() if site.own else {}),
-        **(coq_pages.coq_pages(site.coq) if site.coq.sources else {}),
+        **(coq_pages.coq_pages(site) if site.coq.sources else {}),
         f"extra/{_GRAPH}": picture,
         f"extra/{_RECORD}": as_json(site.verdicts),
         "extra/verdicts.csv": verdicts_table(site),

@@ -5,6 +5,7 @@ import posixpath
 import re
 import textwrap
 from collections.abc import Mapping
+from contextlib import suppress
 from html import escape
 from itertools import groupby
 from pathlib import Path
@@ -13,20 +14,21 @@ from typing import Any
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, String
 
+from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_display import ALSO, METADATA, by_file
 from lemmaformer.evidence.coq_index import CoqName, UseIndex
-from lemmaformer.evidence.coq_sources import STATEMENTS, Development, Source
+from lemmaformer.evidence.coq_sources import STATEMENTS, Source, our_folder
 from lemmaformer.evidence.site.labels import literal
 from lemmaformer.evidence.site.pages import Site, address, coq_address, link
 
 INDEX = "coq"
 
 
-def coq_pages(development: Development) -> dict[str, str]:
+def coq_pages(site: Site) -> dict[str, str]:
     """Return the pages by their file. `x.v` has the page `x.v.md`, so links to it find that."""
-    sources = {Path("formal", place): file.text for place, file in development.sources.items()}
-    index = UseIndex(development)
-    pages = {f"proofs/formal/{p}.md": _page(index, file) for p, file in development.sources.items()}
+    files = [site.coq.sources[place] for place in _places(site)]
+    sources = {Path("formal", file.place): file.text for file in files}
+    pages = {f"proofs/formal/{file.place}.md": source_page(site.coq_index, file) for file in files}
     sections = [
         "# The Coq sources",
         "These files hold the model, the statements and their proofs. A file's place here does not "
@@ -41,6 +43,23 @@ def coq_pages(development: Development) -> dict[str, str]:
         ]
         sections.append("\n".join(item.removesuffix(": ") for item in items))
     return {**pages, f"{INDEX}.md": "\n\n".join(sections) + "\n"}
+
+
+def _places(site: Site) -> list[str]:
+    """List the files to show. A user's site has only those of ours that its links lead to."""
+    development, index = site.coq, site.coq_index
+    if site.own:
+        return list(development.own)
+    places = [] if development.folder.resolve() == our_folder().resolve() else [*development.own]
+    for theorem in (theorem for run in site.runs for theorem in run.record.theorems):
+        places += [name.rpartition(":")[0] for name in theorem.shown]
+        with suppress(InputError):
+            places.append(development.locate("theorem", theorem.name)[0].place)
+    places = [place for place in dict.fromkeys(places) if place in development.sources]
+    for place in places:
+        homes = {home for uses in index.files.get(place, {}).values() for home in uses}
+        places += sorted(homes.intersection(development.sources).difference(places))
+    return sorted(places)
 
 
 def link_excerpts(notebook: Any, site: Site, here: str) -> None:
@@ -72,7 +91,7 @@ def _excerpt(index: UseIndex, full: list[CoqName], linked: list[CoqName], here: 
     return f'<div class="coq">{html}{more * bool(rows)}</div>'
 
 
-def _page(index: UseIndex, source: Source) -> str:
+def source_page(index: UseIndex, source: Source) -> str:
     """Show a file with an anchor at each declaration, and links within each definition."""
     here = posixpath.dirname(f"proofs/formal/{source.place}")
     defined = source.declared("definition")
@@ -115,7 +134,7 @@ def _highlight(text: str, words: Mapping[str, CoqName], here: str) -> str:
 
 def _block(html: str) -> str:
     """Write it on one line, which no reader of Markdown takes apart."""
-    return f'<div class="highlight"><pre>{html}</pre></div>'.replace("\n", "&#10;")
+    return f'<div class="highlight"><pre class="coq">{html}</pre></div>'.replace("\n", "&#10;")
 
 
 def _statements_first(folder: Path) -> tuple[bool, Path]:
