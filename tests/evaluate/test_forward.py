@@ -75,9 +75,8 @@ def test_softmax_is_real_and_survives_huge_logits():
     assert forward(soft_maximum(1), X, Symbolic())[2][0] == sympy.E / (1 + sympy.E)
     assert forward(soft_maximum(10**30), X, Mp(200))[2] == [1, 1]
     assert forward(soft_maximum(10**30), X, Floats("float32"))[2] == [1, 1]
-    for numbers in (Exact(), Solver()):
-        with pytest.raises(InputError, match="no exponential"):
-            forward(soft_maximum(1), X, numbers)
+    with pytest.raises(InputError, match="no exponential"):
+        forward(soft_maximum(1), X, Exact())
 
 
 def test_a_trace_shows_activations_and_attention():

@@ -1,6 +1,7 @@
 """No prover passes a claim that is false, undefined or empty."""
 
 import math
+import re
 from fractions import Fraction
 
 import mpmath
@@ -217,3 +218,78 @@ def test_sampling_passes_nothing_false_or_empty(k):
     assert not probability_at_most([True] * abs(k), 0.99)
     assert not passes(mean_at_most, [], k, spread=1)
     assert not passes(mean_at_most, [math.nan], k, spread=1)
+
+
+r, t = sympy.Symbol("r", real=True), sympy.Symbol("t", real=True)
+a, k = sympy.Symbol("a", positive=True), sympy.Symbol("k", integer=True)
+N = sympy.Symbol("N", integer=True, positive=True)
+
+
+@pytest.mark.parametrize(
+    ("goal", "hypotheses", "why"),
+    [
+        (r + 1e-20 * r <= r, [r > 0], "sympy turned a goal into True"),
+        (r + 1e-20 * r > r, [r > 0], "sympy turned a goal into False"),
+        ([x >= x - y**2, r + 1e-20 * r <= r], [r > 0], "sympy turned"),
+        (r + 1e-20 * r <= r + x, [r > 0, x >= 0], "has a float"),
+        (x <= r, [x <= r + 1e-20 * r], "has a float"),
+        (u * (1 / 3) < u / 3, [u > 0], r"0.3333333333333333 looks like a rounded float.*z3.Q"),
+        (3 * u < 1, [u == 1 / 3], "rounded float"),
+        (u * u > 2, [u == math.sqrt(2)], "rounded float"),
+        (z3.ForAll([u], u + (0.1 + 0.2) > u + 0.3), [], "rounded float"),
+        (z3.If(u > 0, 1, 0) / 2 == 0, [], "rounds .* down.*ToReal"),
+        (u == 0, [u == z3.IntVal(1) / 2], "both sides are integers"),
+    ],
+)
+def test_a_formula_that_was_changed_on_its_way_is_refused(goal, hypotheses, why):
+    with pytest.raises(InputError, match=why):
+        smt(goal, given=hypotheses, sizes=ALL)
+
+
+def test_exact_numbers_pass_however_long_they_are():
+    assert smt(u * z3.Q(1, 3) == u / 3, sizes=ALL) and smt(0.1 * u * 10 == u, sizes=ALL)
+    assert smt(u * 2.0**-20 * 2**20 == u, sizes=ALL)
+    assert smt(x * sympy.Rational("0.3333333333333333") < x / 3, given=[x > 0], sizes=ALL)
+    assert smt(z3.ToReal(z3.If(u > 0, 1, 0)) / 2 == 0, sizes=ALL).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "why"),
+    [
+        (sympy.Integral(t**-2, (t, -a, a)), -2 / a, "pole"),
+        (sympy.Integral(a**-2, (a, -1, 1)), -2, "pole"),
+        (sympy.Integral(1 / (t - x), (t, 0, 1)), None, "pole"),
+        (sympy.Integral(1 / sympy.cos(t) ** 2, (t, 0, sympy.pi)), 0, "pole"),
+        (sympy.Integral(1 / (t - x) ** 2, (t, 0, 1), (x, 0, 1)), None, "pole"),
+        (sympy.Integral(1 / t, (t, 0, a)), None, "converge"),
+        (sympy.Integral(sympy.sin(t), (t, 0, sympy.oo)), None, "converge"),
+        (sympy.Sum((-1) ** k, (k, 0, sympy.oo)), None, "pole|converge"),
+        (sympy.Sum(1 / k, (k, 1, sympy.oo)), None, "converge"),
+        (sympy.Sum(1 / (k * (k + 1)), (k, -3, N)), -1 / (N + 1) - Fraction(1, 3), "pole"),
+        (sympy.Limit(sympy.sin(1 / t), t, 0), None, "exist"),
+        (sympy.Derivative(abs(x), x), sympy.sign(x), "kink"),
+        (sympy.Piecewise((0, r > 100)), 0, "no value unless r > 100"),
+        (x + sympy.Piecewise((0, r > 0), (0, r < 0)), x, "no value unless"),
+        (sympy.Integral(sympy.Piecewise((0, t > 0)), (t, -1, 1)), 0, "no value unless"),
+    ],
+)
+def test_what_has_no_value_equals_nothing_not_even_itself(left, right, why):
+    found = identity(left, left if right is None else right, sizes=ALL)
+    assert found.status == "undecided" and re.search(why, found.detail)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "hypotheses"),
+    [
+        (sympy.Integral(t**-2, (t, a, 2 * a)), 1 / (2 * a), []),
+        (sympy.Integral(1 / sympy.sqrt(t), (t, 0, 1)), 2, []),
+        (sympy.Integral(sympy.exp(-a * t), (t, 0, sympy.oo)), 1 / a, []),
+        (sympy.Sum(k**-2, (k, 1, sympy.oo)), sympy.pi**2 / 6, []),
+        (sympy.Sum(1 / sympy.factorial(k), (k, 0, sympy.oo)), sympy.E, []),
+        (sympy.Limit(sympy.sin(t) / t, t, 0), 1, []),
+        (sympy.Piecewise((0, r > 100)), 0, [r > 101]),
+    ],
+)
+def test_what_has_a_value_passes_with_nothing_on_trust(left, right, hypotheses):
+    found = identity(left, right, given=hypotheses, sizes=ALL)
+    assert found and found.assumes == ()

@@ -107,7 +107,7 @@ def test_smt_reports_why(monkeypatch):
         lambda: smt(x == y, sizes=ALL),
         lambda: smt(x > 0, given=[True], sizes=ALL),
         lambda: smt([], sizes=ALL),
-        lambda: smt(sympy.exp(x) > y, sizes=ALL),
+        lambda: smt(sympy.sin(x) > y, sizes=ALL),
         lambda: smt(x > sympy.Symbol("x", positive=True), sizes=ALL),
         lambda: identity(x, x, sizes=" "),
         lambda: equal([], []),

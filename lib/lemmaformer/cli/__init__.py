@@ -13,7 +13,7 @@ from typing import Any
 
 import typer
 
-from lemmaformer.errors import InputError
+from lemmaformer.errors import InputError, on_the_command_line
 from lemmaformer.files import require_apart
 
 # Each is the function `command` of the module of that name. A module may also define `CLASS`,
@@ -79,6 +79,7 @@ def _tidy_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
+@on_the_command_line()
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input ends with one message and the exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):

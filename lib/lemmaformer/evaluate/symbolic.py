@@ -1,8 +1,10 @@
 """Number types whose values are formulas: sympy expressions and z3 terms."""
 
+import numbers
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -13,6 +15,9 @@ import z3
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import Numbers
 from lemmaformer.network.scalars import as_weight, exact_text, scalar
+
+EXP, LOG = (z3.Function(name, z3.RealSort(), z3.RealSort()) for name in ("exp", "log"))
+"""To z3 these are unknown functions. The prover `smt` knows what is true of them."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,13 @@ class Solver(Numbers):
     def relu(self, x: Any) -> Any:
         return z3.If(x > 0, x, 0)
 
+    def exp(self, x: Any) -> Any:
+        return EXP(to_z3(x))
+
+    def log(self, x: Any) -> Any:
+        """Return the natural logarithm of x."""
+        return LOG(to_z3(x))
+
     def _same(self, x: Any, y: Any) -> bool:
         return bool(z3.is_true(z3.simplify(x == y)))
 
@@ -57,6 +69,8 @@ class Solver(Numbers):
         return 0
 
 
+_LONG, _SMALLEST = 12, Fraction(1, 10**308)
+_PRIME = 2**61 - 1
 _FOLDS = {
     sympy.Add: operator.add,
     sympy.Mul: operator.mul,
@@ -74,8 +88,21 @@ _FOLDS = {
 }
 
 
+def looks_rounded(value: Fraction) -> bool:
+    """Tell whether a number is the long decimal that a float prints as, and that float is not it.
+
+    >>> [looks_rounded(Fraction(str(x))) for x in (1 / 3, 0.1 + 0.2, 0.1, 1e-20, 2.0**-20)]
+    [True, True, False, False, False]
+    """
+    if not _SMALLEST < abs(value) < 1 / _SMALLEST:
+        return False
+    shown = Decimal(repr(float(value)))
+    is_long = len(shown.normalize().as_tuple().digits) >= _LONG
+    return is_long and Fraction(shown) == value != Fraction(float(value))
+
+
 def to_z3(value: Any) -> Any:
-    """Translate a number, or a sympy formula built from rational functions, min, max and abs.
+    """Translate a number, or a sympy formula built from +, ×, /, min, max, abs, exp and log.
 
     The sympy symbol named x becomes `z3.Real("x")`. Its assumptions are not part of the term.
     """
@@ -83,13 +110,20 @@ def to_z3(value: Any) -> Any:
         return value
     if isinstance(value, bool | sympy.logic.boolalg.BooleanAtom):
         return z3.BoolVal(bool(value))
+    is_exact = isinstance(value, str | numbers.Rational)
     value = value if isinstance(value, sympy.Basic) and not value.is_Rational else scalar(value)
     if isinstance(value, Fraction):
+        if is_exact and looks_rounded(value):  # No part of this product looks like a float.
+            return z3.RealVal(exact_text(value / _PRIME)) * _PRIME
         return z3.RealVal(exact_text(value))
     if value.is_Symbol:
         return z3.Real(f"{value.name}!{value.dummy_index}" if value.is_Dummy else value.name)
     if value.func in _FOLDS:
         return reduce(_FOLDS[value.func], map(to_z3, value.args))
+    if value is sympy.E:
+        return EXP(1)
+    if value.func in (sympy.exp, sympy.log):
+        return (EXP if value.func is sympy.exp else LOG)(to_z3(value.args[0]))
     if value.func is sympy.Not:
         return z3.Not(to_z3(value.args[0]))
     if value.func is sympy.Abs:

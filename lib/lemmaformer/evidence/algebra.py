@@ -10,24 +10,13 @@ import z3
 
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate.symbolic import Symbolic, to_z3
+from lemmaformer.evidence.existence import denominators, missing_value
 from lemmaformer.evidence.outcome import Outcome, grade_at
 from lemmaformer.evidence.pairs import paired, rounded
 from lemmaformer.evidence.solver import World, meets
 from lemmaformer.network import rational
 
 _SECONDS = 60
-_POLES = {
-    sympy.log: lambda x: x,
-    sympy.tan: sympy.cos,
-    sympy.sec: sympy.cos,
-    sympy.cot: sympy.sin,
-    sympy.csc: sympy.sin,
-    sympy.coth: sympy.sinh,
-    sympy.csch: sympy.sinh,
-    sympy.atanh: lambda x: 1 - x**2,
-    sympy.Mod: lambda _, divisor: divisor,
-}
-"""For each function, what must not be 0 at its arguments."""
 
 
 def identity(left: Any, right: Any, *, sizes: str, given: Iterable[Any] = ()) -> Outcome:
@@ -38,6 +27,7 @@ def identity(left: Any, right: Any, *, sizes: str, given: Iterable[Any] = ()) ->
 
     A denominator that may be 0 is listed in the outcome's `assumes`, unless the declarations of
     real symbols, or the hypotheses `given`, exclude that. One that is always 0 is refused.
+    An integral that may diverge, or a `Piecewise` with a hole, leaves the claim undecided.
     A float proves nothing: one like 0.5, which is exactly what it shows, makes a `sample`, and
     any other leaves the claim undecided.
 
@@ -59,10 +49,14 @@ def identity(left: Any, right: Any, *, sizes: str, given: Iterable[Any] = ()) ->
         grade = "sample"
     if not all(isinstance(hypothesis, sympy.Basic) for hypothesis in given):
         raise InputError("`given` takes sympy formulas, such as x > 1 or Ne(x, y).")
+    if any(hypothesis.has(sympy.Float) for hypothesis in given):
+        return answer("undecided", "a hypothesis is rounded")
     if given and World(given, given, _SECONDS).example()[0] != z3.sat:
         return answer("undecided", "the hypotheses could not be shown consistent")
     sides = sympy.Tuple(*(sympy.Tuple(*map(Symbolic().convert, pair)) for pair in pairs))
-    doubts = [d for d in _denominators(sides) if _may_vanish(d, given)]
+    if lack := missing_value(sides, lambda formula, where: _proves(formula, [*given, *where])):
+        return answer("undecided", lack)
+    doubts = [d for d in denominators(sides) if _may_vanish(d, given)]
     for a, b in sides:
         difference = a - b
         if _is_zero(difference):
@@ -101,11 +95,11 @@ def _is_nonzero(constant: Any) -> bool:
     return bool(value.is_number and value.is_finite and value.is_zero is False)
 
 
-def _denominators(expression: Any) -> list[Any]:
-    """List what must not be 0 for the expression to be defined."""
-    found = {p.base for p in expression.atoms(sympy.Pow) if not p.exp.is_nonnegative}
-    found |= {_POLES[call.func](*call.args) for call in expression.atoms(*_POLES)}
-    return sorted(found, key=sympy.default_sort_key)
+def _proves(formula: Any, given: Sequence[Any]) -> bool:
+    if formula is sympy.true or formula in given:
+        return True
+    world = _world([formula], given)
+    return world is not None and world.proves(to_z3(formula))
 
 
 def _may_vanish(denominator: Any, given: Sequence[Any]) -> bool:
@@ -113,10 +107,7 @@ def _may_vanish(denominator: Any, given: Sequence[Any]) -> bool:
         return False
     if _is_zero(denominator):
         raise InputError(f"the claim divides by {denominator}, which is always 0.")
-    if sympy.Ne(denominator, 0) in given:
-        return False
-    world = _world([denominator], given)
-    return world is None or not world.proves(to_z3(denominator) != 0)
+    return not _proves(sympy.Ne(denominator, 0), given)
 
 
 def _can_be_defined(doubts: Sequence[Any], given: Sequence[Any]) -> bool:
@@ -136,7 +127,7 @@ def _world(expressions: Sequence[Any], given: Sequence[Any]) -> World | None:
     if not all(symbol.is_real for each in expressions for symbol in each.free_symbols):
         return None
     try:
-        for each in expressions:
+        for each in [*expressions, *given]:
             to_z3(each)
     except InputError:
         return None

@@ -1,164 +1,189 @@
-"""The cells that a reader has run in this kernel, and which of them are out of date.
+"""The cells that a reader has run in this kernel, and which of them must run again.
 
-A kernel never sees the notebook. It sees runs of source text, each with its cell's ID if the front
-end sends one, as JupyterLab does. Cells are taken to stand in the order of their first runs. A
-cell is out of date if something that it reads, directly or through other cells, has been set anew
-since it ran.
+A kernel never sees the notebook. It sees runs of text, each with its cell's ID if the front end
+sends one, as JupyterLab does. The rule asks nothing about what that text computes:
+
+    Once a cell runs again, every cell that first ran after it must run again before a verdict.
+
+That takes cells to stand in the order of their first runs. Two kinds of cell may stand elsewhere:
+one that was added after a verdict, and an edit of one that ran before this module was imported,
+which comes with an ID never seen. So the notebook's variables are compared before and after each
+run. If such a cell has changed one, that counts as running again the cell that made the variable.
 """
 
-import ast
-import symtable
+import pickle
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-_MUTATORS = {"append", "extend", "insert", "update", "add", "pop", "remove", "clear", "sort"}
-
-
-@dataclass(frozen=True)
-class Line:
-    """One top-level statement of a cell, with the global names that it reads and sets."""
-
-    code: str
-    reads: frozenset[str]
-    sets: frozenset[str]
-
 
 @dataclass(eq=False)
 class Cell:
-    """A cell as it last ran. A `late` one first ran after a verdict, so may stand anywhere."""
+    """A cell as it last ran, with the variables that it was the first to set.
+
+    An `early` cell ran before cells were followed, and a `late` one first ran after a verdict.
+    """
 
     id: str | None
-    late: bool = False
     source: str = ""
+    early: bool = False
+    late: bool = False
     run: int = 0
-    lines: list[Line] = field(default_factory=list)
-    inputs: int = hash(frozenset())
-    claims: bool = False
+    stale: bool = False
+    makes: set[str] = field(default_factory=set)
+
+    @property
+    def words(self) -> set[str]:
+        """All that might be the name of a variable in its text."""
+        return set(re.findall(r"\w+", self.source))
 
 
 class Session:
-    """The cells of one kernel. Outside a kernel, the whole program is one cell."""
+    """The cells of one kernel. Outside a kernel, the whole program is one cell.
 
-    def __init__(self) -> None:
+    `revising` says that the notebook has been through once. `blind` says that a person is at a
+    front end which sends no IDs, where an edited cell looks like a new one.
+    """
+
+    def __init__(self, namespace: Mapping[str, Any] | None = None) -> None:
         self.current = Cell(None)
         self.cells = [self.current]
-        self.revising = False
-        self._runs = 0
+        self.revising = self.blind = False
+        self._namespace = {} if namespace is None else namespace
+        self._before: dict[str, tuple[Any, bytes | None]] = {}
+        self._outdated: list[Cell] = []
+        self._statements: set[str] = set()
+        self._edited = self._repeated = False
 
     def start(self, source: str, id: str | None, deleted: tuple[str, ...] = ()) -> None:
-        """Note that a cell starts to run."""
-        self.cells = [cell for cell in self.cells if cell.id not in deleted]
+        """Note that a cell starts to run, and which cells were deleted since the last one."""
+        for gone in [cell for cell in self.cells if cell.id in deleted]:
+            self._outdate_after(gone)
+            self.cells.remove(gone)
         known = [cell for cell in self.cells if id and cell.id == id]
         known += [cell for cell in self.cells if cell.id is None and cell.source == source]
+        self._repeated |= bool(known)
         if not known:
             known.append(Cell(id, late=self.revising))
             self.cells += known
-        self._runs += 1
         cell = self.current = known[0]
-        cell.id, cell.source, cell.run, cell.claims = id, source, self._runs, False
-        cell.lines = _lines(source)
-        cell.inputs = self._fingerprint(cell)
+        self._edited = cell.source != source
+        cell.id, cell.source, cell.run, cell.stale = id, source, cell.run + 1, False
+        self._gather(cell)
+        self._outdated = self._outdate_after(cell)
+        self._before = self._variables()
+
+    def finish(self) -> None:
+        """Note what the cell that has just run did to the notebook's variables."""
+        cell, before, after = self.current, self._before, self._variables()
+        cell.makes |= after.keys() - before.keys()
+        self._before = {}
+        changed = {name for name in before if not _same(before[name], after.get(name))}
+        above = self.cells[: self.cells.index(cell)]
+        maker = next((m for m in above if m.makes & changed and (cell.late or m.early)), None)
+        if maker and self._edited:
+            self._outdate_after(maker)
+            cell.stale = False
+            if maker.id is cell.id is None and maker.makes <= changed:
+                self.replace(maker, by=cell)
 
     def move(self, cell: Cell, before: Cell) -> None:
         """Learn where a cell stands."""
         self.cells.remove(cell)
         self.cells.insert(self.cells.index(before), cell)
-        cell.late = False
-        cell.inputs = self._fingerprint(cell)
 
-    def outdated(self, cell: Cell) -> Cell | None:
-        """Return the first cell to run again before this one's results can be believed, if any."""
-        feeding = {each for each, _ in self._feeding(cell) if not each.late} | {cell}
-        stale = (c for c in self.cells if c in feeding and c.inputs != self._fingerprint(c))
-        return next(stale, None)
+    def replace(self, old: Cell, by: Cell) -> None:
+        """Learn that a cell which seemed new is an edit of one whose ID is not known."""
+        self.move(by, before=old)
+        self.cells.remove(old)
+        by.makes |= old.makes
+        by.early = old.early
+        self._outdate_after(by)
 
-    def _fingerprint(self, cell: Cell) -> int:
-        # Claims are there to be run again, so their cells count by what they say and were given.
-        return hash(
-            frozenset(
-                (line.code, each.inputs if each.claims else each.run)
-                if not line.code.startswith(("import ", "from "))
-                else line.code
-                for each, line in self._feeding(cell)
-            )
-        )
+    def declare(self, statement: str) -> None:
+        """Note a statement. After another one's verdict, the notebook was only going on."""
+        if statement not in self._statements and self.revising and not self._repeated:
+            self.revising = False
+            for cell in self.cells:
+                cell.late = cell.stale = False
+        self._statements.add(statement)
 
-    def _feeding(self, cell: Cell) -> Iterator[tuple[Cell, Line]]:
-        """Yield the lines of earlier cells on which a cell depends."""
-        index = self.cells.index(cell)
-        earlier = [*self.cells[:index], *(c for c in self.cells[index + 1 :] if c.late)]
-        waiting = [(each, line) for each in earlier for line in each.lines]
-        names = _free(cell.lines)
-        while found := [pair for pair in waiting if pair[1].sets & names]:
-            yield from found
-            waiting = [pair for pair in waiting if not pair[1].sets & names]
-            names = names.union(*(line.reads for _, line in found))
+    def ask_verdict(self, recording: set[Cell]) -> Cell | None:
+        """Return the first cell that must run again before some cells' records can be believed."""
+        self.revising = True
+        if not self._edited:  # To ask again changes nothing for the cells that were added below.
+            for cell in self._outdated:
+                cell.stale = False
+        last = max(map(self.cells.index, recording), default=-1)
+        return next((cell for cell in self.cells[: last + 1] if cell.stale), None)
+
+    def _outdate_after(self, cell: Cell) -> list[Cell]:
+        fresh = [each for each in self.cells[self.cells.index(cell) + 1 :] if not each.stale]
+        for each in fresh:
+            each.stale = True
+        return fresh
+
+    def _gather(self, cell: Cell) -> None:
+        """If a cell names a variable that a later one made, that one was put in above it."""
+        for later in self.cells[self.cells.index(cell) + 1 :]:
+            if later.makes & cell.words and self.cells.index(later) > self.cells.index(cell):
+                self.move(later, before=cell)
+                self._gather(later)
+
+    def _variables(self) -> dict[str, tuple[Any, bytes | None]]:
+        """Return each variable's object, and its content where a change in place would count."""
+        watched = {n for cell in self.cells if self.current.late or cell.early for n in cell.makes}
+        watched &= self.current.words
+        return {
+            name: (value, _content(value) if name in watched else None)
+            for name, value in self._namespace.items()
+            if not _IPYTHONS.fullmatch(name)
+        }
+
+
+_IPYTHONS = re.compile(r"_+|_i+|_i?\d+|_[iod]h|__\w+__|In|Out")
+"""The names under which IPython keeps its history."""
 
 
 @cache
 def session() -> Session:
     """Return the session of this process, which from now on follows its kernel if it has one."""
-    found = Session()
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell is None:
-        return found
+        return Session()
+    found = Session(shell.user_ns)
 
     def start(source: str) -> None:
         request = shell.get_parent() if hasattr(shell, "get_parent") else {}
         about = request.get("metadata", {})
-        deleted = tuple(about.get("deletedCells", ()))
-        found.start(shell.transform_cell(source), about.get("cellId"), deleted)
+        found.blind = "cellId" not in about and request.get("content", {}).get("allow_stdin", False)
+        found.start(source.rstrip(), about.get("cellId"), tuple(about.get("deletedCells", ())))
 
     *earlier, running = shell.history_manager.input_hist_raw
+    unclaimed = set(shell.user_ns)
     for source in earlier:
-        found.start(shell.transform_cell(source), None)
+        found.start(source.rstrip(), None)
+        found.current.early = True
+        found.current.makes |= found.current.words & unclaimed
+        unclaimed -= found.current.words
     start(running)
+    found.current.makes |= found.current.words & unclaimed
     shell.events.register("pre_run_cell", lambda info: start(info.raw_cell))
+    shell.events.register("post_run_cell", lambda result: found.finish())
     return found
 
 
-def _free(lines: list[Line]) -> frozenset[str]:
-    """Return the names that lines read before they set them."""
-    free: frozenset[str] = frozenset()
-    for line in reversed(lines):
-        free = (free - line.sets) | line.reads
-    return free
+def _content(value: Any) -> bytes | None:
+    """Return an object's state. Ours are immutable, but for statements, which are meant to grow."""
+    if not type(value).__module__.startswith("lemmaformer."):
+        with suppress(Exception):  # What cannot be pickled is known by its identity alone.
+            return pickle.dumps(value)
+    return None
 
 
-def _lines(source: str) -> list[Line]:
-    with suppress(SyntaxError):
-        return [_line(node) for node in ast.parse(source).body]
-    return []
-
-
-def _line(node: ast.stmt) -> Line:
-    code = ast.unparse(node)
-    top = symtable.symtable(code, "cell", "exec")
-    tables = [top]
-    for table in tables:
-        tables += table.get_children()
-    used = [s for table in tables for s in table.get_symbols() if s.is_global() or table is top]
-    sets = {s.get_name() for s in used if s.is_assigned() or s.is_imported()}
-    reads = {s.get_name() for s in used if s.is_referenced()}
-    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
-        changed = {name for part in ast.walk(node) for name in _changed(part)} & (reads | sets)
-        reads, sets = reads | changed, sets | changed
-    return Line(code, frozenset(reads), frozenset(sets))
-
-
-def _changed(node: Any) -> Iterator[str]:
-    """Yield the name whose object a node changes in place, if there is one."""
-    if isinstance(node, ast.AugAssign):
-        node = node.target
-    elif isinstance(node, ast.Call) and getattr(node.func, "attr", None) in _MUTATORS:
-        node = node.func
-    elif not (isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)):
-        return
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    if isinstance(node, ast.Name):
-        yield node.id
+def _same(old: tuple[Any, bytes | None], new: tuple[Any, bytes | None] | None) -> bool:
+    return new is not None and old[0] is new[0] and old[1] == new[1]

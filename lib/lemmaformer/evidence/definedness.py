@@ -1,14 +1,17 @@
 """Where a z3 formula has a meaning.
 
 z3 gives 1/0 and the root of a negative number some value of its own. A claim about such a value
-says nothing, so the provers ask what must hold for each quotient and power to be defined.
+says nothing, so the provers ask what must hold for each quotient, power and logarithm to be
+defined.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import z3
+
+from lemmaformer.evaluate.symbolic import LOG
 
 _QUOTIENTS = (z3.Z3_OP_DIV, z3.Z3_OP_IDIV, z3.Z3_OP_MOD, z3.Z3_OP_REM)
 
@@ -24,9 +27,8 @@ class Condition:
     formula: Any
 
 
-def conditions(formulas: Sequence[Any]) -> list[Condition]:
-    """List what must hold for all the formulas to be defined."""
-    terms = list(_bottom_up(formulas))
+def conditions(formulas: Sequence[Any], terms: Sequence[tuple[Any, list[Any]]]) -> list[Condition]:
+    """List what must hold for all the formulas to be defined, given their `bottom_up` terms."""
     needs = {term.get_id(): need for term, _ in terms if (need := _need(term)) is not None}
     found = []
     for text in sorted({text for text, _ in needs.values()}):
@@ -43,29 +45,6 @@ def conditions(formulas: Sequence[Any]) -> list[Condition]:
     return found
 
 
-def instance(quantified: Any) -> Any:
-    """Return the body of a quantified formula, with a constant for each bound variable."""
-    constants = [
-        z3.Const(f"{quantified.var_name(i)}′", quantified.var_sort(i))
-        for i in reversed(range(quantified.num_vars()))
-    ]
-    return z3.substitute_vars(quantified.body(), *constants)
-
-
-def _bottom_up(formulas: Sequence[Any]) -> Iterator[tuple[Any, list[Any]]]:
-    """Yield each subterm once, after its children and with them. Networks are too deep to recur."""
-    seen: set[int] = set()
-    waiting: list[tuple[Any, list[Any] | None]] = [(formula, None) for formula in formulas]
-    while waiting:
-        term, children = waiting.pop()
-        if children is not None:
-            yield term, children
-        elif term.get_id() not in seen:
-            seen.add(term.get_id())
-            children = [instance(term)] if z3.is_quantifier(term) else term.children()
-            waiting += [(term, children), *((child, None) for child in children)]
-
-
 def _need(term: Any) -> tuple[str, Any] | None:
     """Return what the operation at the top of a term needs, unless that plainly holds."""
     kind = term.decl().kind() if z3.is_app(term) else None
@@ -80,6 +59,8 @@ def _need(term: Any) -> tuple[str, Any] | None:
             relation, fact = "≥", subject >= 0
         else:
             relation, fact = ">", subject > 0
+    elif kind == z3.Z3_OP_UNINTERPRETED and term.decl() == LOG:
+        subject, relation, fact = term.arg(0), ">", term.arg(0) > 0
     else:
         return None
     if z3.is_true(z3.simplify(fact)):

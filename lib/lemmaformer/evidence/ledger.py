@@ -50,7 +50,6 @@ class Ledger:
     def add(self, item: Item) -> None:
         """Enter an item under the cell that is running."""
         cell = self._session.current
-        cell.claims = True
         if cell.id is None and cell.late:
             self._take_over(cell, item)
         self._entries.append((cell, cell.run, item))
@@ -80,11 +79,9 @@ class Ledger:
             left_open=left_open,
         )
 
-    def outdated(self) -> list[tuple[Claim, Cell]]:
-        """List the claims that are out of date, each with the first cell to run again."""
-        made = [(c, item) for c, item in self._live() if isinstance(item, Claim)]
-        causes = {cell: self._session.outdated(cell) for cell in {cell for cell, _ in made}}
-        return [(claim, cause) for cell, claim in made if (cause := causes[cell])]
+    def recording(self) -> set[Cell]:
+        """Return the cells that have entries."""
+        return {cell for cell, _ in self._live()}
 
     def _live(self) -> list[tuple[Cell, Item]]:
         places = {cell: place for place, cell in enumerate(self._session.cells)}
@@ -95,8 +92,7 @@ class Ledger:
         """Without cell IDs, an edited cell is known by the claim that it makes again or mends."""
         for old, other in self._live():
             if old is not cell and old.id is None and _revises(item, other):
-                self._session.move(cell, before=old)
-                self._session.cells.remove(old)
+                self._session.replace(old, by=cell)
                 return
 
     @staticmethod

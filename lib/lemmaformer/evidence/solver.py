@@ -1,6 +1,9 @@
 """Statements about all real numbers, decided by z3."""
 
+import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
 from typing import Any
 
 import sympy
@@ -8,7 +11,15 @@ import z3
 
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate.symbolic import to_z3
-from lemmaformer.evidence.definedness import conditions, instance
+from lemmaformer.evidence.confirming import near
+from lemmaformer.evidence.definedness import conditions
+from lemmaformer.evidence.exponentials import UNKNOWN, solve_with_exp
+from lemmaformer.evidence.formulas import (
+    bottom_up,
+    instance,
+    refuse_unfaithful_sympy,
+    refuse_unfaithful_z3,
+)
 from lemmaformer.evidence.outcome import Outcome, grade_at
 
 _SIGNS = {
@@ -18,6 +29,7 @@ _SIGNS = {
     "nonpositive": lambda x: x <= 0,
     "nonzero": lambda x: x != 0,
 }
+_CALL = re.compile(r"\((exp|log)\s")
 _TRIES = 60
 """How many points are looked at in search of one that the symbols' declarations allow."""
 
@@ -33,23 +45,28 @@ def smt(goal: Any, *, given: Iterable[Any] = (), sizes: str, seconds: float = 30
     stays undecided if nothing meets its hypotheses or the premise of a goal, if the solver gives
     up, and if it fails only by dividing by zero.
 
+    Formulas may have exp and log. The solver then uses that exp is positive, increasing and convex,
+    and turns sums into products. It refutes only at a point that Arb confirms.
+
     >>> from lemmaformer.evidence import ALL
     >>> x, y = z3.Reals("x y")
     >>> smt(x * y <= 1, given=[x + y == 2], sizes=ALL)
     holds (z3)
     >>> smt(x / y + 1 > x / y, sizes=ALL).assumes
     ('y ≠ 0',)
+    >>> t = sympy.Symbol("t", positive=True)
+    >>> smt(sympy.log(t) <= t - 1, sizes=ALL)
+    holds (z3)
     """
     grade = grade_at(sizes)
     goals = list(goal) if isinstance(goal, Iterable) else [goal]
     given = list(given)
-    if not goals or any(isinstance(g, bool) for g in [*goals, *given]):
-        raise InputError(
-            "z3 needs formulas, and got none, or a bare True or False. "
-            "For sympy expressions write Eq(a, b), not a == b."
-        )
+    refuse_unfaithful_sympy(goals, given)
     world = World([*goals, *given], given, seconds)
     goals = [to_z3(g) for g in goals]
+    formulas = [*world.hypotheses, *goals]
+    terms = list(bottom_up(formulas))
+    refuse_unfaithful_z3([term for term, _ in terms])
 
     def answer(status: Any, detail: str = "", **more: Any) -> Outcome:
         return Outcome(status, grade, "z3", sizes, detail, **more)
@@ -59,7 +76,7 @@ def smt(goal: Any, *, given: Iterable[Any] = (), sizes: str, seconds: float = 30
         return answer("undecided", "the hypotheses contradict each other")
     if consistent != z3.sat:
         return answer("undecided", "the hypotheses could not be shown consistent")
-    doubts = [c for c in conditions([*world.hypotheses, *goals]) if not world.proves(c.formula)]
+    doubts = [c for c in conditions(formulas, terms) if not world.proves(c.formula)]
     defined = [doubt.formula for doubt in doubts]
     if doubts and world.example(*defined)[0] != z3.sat:
         needs = " and ".join(doubt.text for doubt in doubts)
@@ -72,15 +89,19 @@ def smt(goal: Any, *, given: Iterable[Any] = (), sizes: str, seconds: float = 30
             if all(case and world.example(*defined, *case)[0] != z3.sat for case in _cases(each)):
                 return answer("undecided", "no case meets the premise, so the claim says nothing")
         return answer("holds", assumes=tuple(doubt.text for doubt in doubts))
-    if found != z3.sat:
+    if found != z3.sat and not (doubts and world.has_exp):
         return answer("undecided", "the solver gave up")
     if doubts and world.solve(against, *defined)[0] == z3.unsat:
+        if any(not doubt.text.endswith("≠ 0") for doubt in doubts):
+            needs = " and ".join(doubt.text for doubt in doubts)
+            return answer("undecided", f"it can fail only where it is undefined; assume {needs}")
         return answer("undecided", "it can fail only by dividing by zero; exclude that")
     if doubts or world.misfit(model):
         found, model = world.example(against, *defined)
     if found == z3.sat:
-        refutation = ", ".join(sorted(f"{v} = {model[v]}" for v in model if not v.arity()))
-        return answer("refuted", refutation=refutation or "no variable matters")
+        variables = [v for v in model if not v.arity() and not v.name().startswith(UNKNOWN)]
+        point = ", ".join(sorted(f"{v} = {model[v]}" for v in variables))
+        return answer("refuted", refutation=point or "no variable matters")
     world.refuse_special_symbols()
     if any(symbol.is_integer for symbol in world.symbols):
         return answer("undecided", "it fails for reals, and no integer was found at which it fails")
@@ -101,17 +122,26 @@ class World:
             raise InputError("two sympy symbols have one name and different assumptions.")
         self.symbols = sorted(symbols, key=sympy.default_sort_key)
         self.hypotheses = [*map(to_z3, given), *(f for s in self.symbols for f in _declared(s))]
+        self.has_exp = any(_CALL.search(to_z3(formula).sexpr()) for formula in formulas)
         self._seconds = seconds
+        # No rational meets q = exp(t), and no ball could confirm it. So q gives way to exp(t).
+        self._named: list[tuple[Any, Any]] = []
+        special = [to_z3(s) for s in self.symbols if s.is_integer or not _is_plain(s)]
+        for hypothesis in self.hypotheses if self.has_exp else ():
+            self._named += _naming(self._spelled_out(hypothesis), special)[:1]
+        self.symbols = [s for s in self.symbols if self._spelled_out(to_z3(s)).eq(to_z3(s))]
+
+    def _spelled_out(self, formula: Any) -> Any:
+        for pair in self._named:
+            formula = z3.substitute(formula, pair)
+        return formula
 
     def solve(self, *formulas: Any) -> tuple[Any, Any]:
         """Look for reals that meet the hypotheses and the formulas: z3's answer, and its model."""
-        # A context of its own makes the search independent of whatever was solved before.
-        context = z3.Context()
-        solver = z3.Solver(ctx=context)
-        solver.set(timeout=int(1000 * self._seconds))
-        solver.add(z3.And([*self.hypotheses, *formulas]).translate(context))
-        found = solver.check()
-        return found, solver.model().translate(z3.main_ctx()) if found == z3.sat else None
+        formula, end = z3.And([*self.hypotheses, *formulas]), time.monotonic() + self._seconds
+        if self.has_exp:
+            return solve_with_exp(self._spelled_out(formula), lambda plain: _solve(plain, end))
+        return _solve(formula, end)
 
     def proves(self, formula: Any) -> bool:
         """Tell whether the formula was shown to follow from the hypotheses."""
@@ -156,6 +186,28 @@ class World:
                 )
 
 
+def _naming(hypothesis: Any, special: Sequence[Any]) -> list[tuple[Any, Any]]:
+    """If a hypothesis names a term with exp or log by a real variable, return the two."""
+    sides = hypothesis.children() if z3.is_eq(hypothesis) else []
+    return [
+        (name, term)
+        for name, term in permutations(sides, 2)
+        if z3.is_const(name) and z3.is_app_of(name, z3.Z3_OP_UNINTERPRETED) and z3.is_real(name)
+        if _CALL.search(term.sexpr())
+        if not any(map(name.eq, [*special, *(part for part, _ in bottom_up([term]))]))
+    ]
+
+
+def _solve(formula: Any, end: float) -> tuple[Any, Any]:
+    # A context of its own makes the search independent of whatever was solved before.
+    context = z3.Context()
+    solver = z3.Solver(ctx=context)
+    solver.set(timeout=max(1, int(1000 * (end - time.monotonic()))))
+    solver.add(formula.translate(context))
+    found = solver.check()
+    return found, solver.model().translate(z3.main_ctx()) if found == z3.sat else None
+
+
 def _declared(symbol: Any) -> Iterator[Any]:
     if symbol.is_real is False:
         raise InputError(f"z3 decides claims about real numbers, and {symbol} is not real.")
@@ -178,7 +230,7 @@ def _value(symbol: Any, model: Any) -> tuple[Any, bool]:
     """Return a symbol's value, or a rational near it, and whether it is the value itself."""
     value = model.eval(to_z3(symbol), model_completion=True)
     is_rational = z3.is_rational_value(value)
-    return sympy.Rational((value if is_rational else value.approx(30)).as_string()), is_rational
+    return sympy.Rational(near(value, model)), is_rational
 
 
 def _around(symbol: Any, model: Any) -> list[Any]:
@@ -187,9 +239,9 @@ def _around(symbol: Any, model: Any) -> list[Any]:
     if not symbol.is_integer:
         value = model.eval(term, model_completion=True)
         return [term < value, term > value]
-    near, is_rational = _value(symbol, model)
-    below = int(sympy.floor(near))
-    return [term <= below - (is_rational and near.is_Integer), term >= below + 1]
+    value, is_rational = _value(symbol, model)
+    below = int(sympy.floor(value))
+    return [term <= below - (is_rational and value.is_Integer), term >= below + 1]
 
 
 def _cases(goal: Any) -> Iterator[list[Any]]:

@@ -26,7 +26,7 @@ from lemmaformer.evidence.records import (
     Theorem,
     Weight,
 )
-from lemmaformer.evidence.wording import failure, say, show, verdict_text, write
+from lemmaformer.evidence.wording import BLIND, failure, out_of_date, say, show, verdict_text, write
 
 session()  # Follow the cells from the first on, since any of them may feed a claim.
 
@@ -60,6 +60,7 @@ class Statement:
             raise InputError("a statement needs at least one part.")
         self._record = Record(id, title, dict(parts), _texts(depends_on))
         self._session = Session() if RECORDS_VARIABLE in os.environ else session()
+        self._session.declare(id)
         self._ledger = Ledger(self._record, self._session)
         self._write()
 
@@ -219,24 +220,19 @@ class Statement:
     def verdict(self, reason: str) -> None:
         """Print the verdict that the claims give. `reason` says in one line why, as printed.
 
-        There is none while a claim is out of date: while something that it was computed from has
-        been set anew since.
+        Once a cell has run again, there is none until the cells below it have run again too.
         """
         self._record.reason = reason
         self._write()
-        self._session.revising = True
-        if outdated := self._ledger.outdated():
-            claim, cell = outdated[0]
-            raise ClaimFailed(
-                f"no verdict on {self._record.id}: earlier cells have been run since "
-                f'{len(outdated)} of its claims were made, the first being "{claim.text}". Run '
-                f"the notebook again from the cell that begins `{cell.source.splitlines()[0]}`."
-            )
+        if cell := self._session.ask_verdict(self._ledger.recording()):
+            raise ClaimFailed(out_of_date(self._record.id, cell.source))
         record = self._ledger.record(reason)
         judgement = judge(record)
         if judgement.verdict == "failed":
             raise ClaimFailed(f"{record.id} failed: {judgement.reason}")
         write(verdict_text(record, judgement))
+        if self._session.blind:
+            say(BLIND)
 
     def _require(self, part: str, repaired: Repair | None = None) -> None:
         if part not in self._record.parts:
@@ -271,7 +267,8 @@ class Statement:
         )
         self._enter(claim)
         if not claim.passed:
-            self._session.revising = True
+            # With no IDs, the mended cell will come as a new one, and must be told from them.
+            self._session.revising |= self._session.current.id is None
             raise ClaimFailed(failure(claim, outcome))
         show(claim)
         return claim

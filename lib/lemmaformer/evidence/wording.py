@@ -14,6 +14,10 @@ _NOT_REFUTED = {
     "counterexample": "This counterexample was not refuted: the prover found that the printed "
     "claim holds here. Go back to values at which it fails.",
 }
+BLIND = (
+    "This front end does not say which cell it runs, so an edit may have gone unseen. To be sure, "
+    "restart the kernel and run all cells."
+)
 
 
 def show(claim: Claim) -> None:
@@ -49,6 +53,17 @@ def failure(claim: Claim, outcome: Outcome) -> str:
         advice = "The claim is neither shown nor refuted. Add a hypothesis, or take smaller steps."
     found = f"{claim.text}: the prover's answer is {outcome!r}. {outcome.refutation}"
     return f"{found.strip()}\n{advice}"
+
+
+def out_of_date(id: str, source: str) -> str:
+    """Say why there is no verdict, given the first cell that must run again."""
+    opening = source.strip().partition("\n")[0]
+    return (
+        f"no verdict on {id}: earlier cells have been run since its claims were made, or a later "
+        "cell has changed what they set.\n"
+        f"Run the notebook again from the cell that begins `{opening}`. If that does not help, "
+        "import lemmaformer.evidence in the first cell, restart the kernel and run all cells."
+    )
 
 
 def verdict_text(record: Record, judgement: Judgement, *, coq_checked: bool = False) -> str:

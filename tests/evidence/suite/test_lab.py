@@ -117,15 +117,13 @@ def test_a_reader_mends_a_claim_runs_a_step_again_and_changes_the_network(lab, p
     printed = {name: run(name) for name in CELLS}
     assert "false as it stands" in printed["claim"] and "a claim failed" in printed["verdict"]
 
+    def run_from(first):
+        return [run(name) for name in list(CELLS)[list(CELLS).index(first) :]][-1]
+
     run("claim", "s.claim('size', 'not too wide', at_most(width, 4, sizes=ALL))")
-    verdict = run("verdict")
+    verdict = run_from("step")
     assert verdict.startswith("a/b: holds")
 
-    run("step")
-    run("step")
-    assert run("verdict") == verdict
-
     run("network", "width = 4")
-    assert "earlier cells have been run since" in run("verdict")
-    run("claim")
-    assert run("verdict") == verdict
+    assert "from the cell that begins `s.claim(" in run("verdict")
+    assert run_from("claim") == verdict
