@@ -29,6 +29,7 @@ FACTS = r"""() => {
                 .map((m) => 'a needless scrollbar: ' + m.textContent),
             ...(prose.textContent.match(/.{0,30}(\$|\\[a-zA-Z]{2,}).{0,30}/g) || [])
                 .map((text) => 'TeX in the prose: ' + text),
+            ...all('.output.stderr').map((o) => 'a cell wrote to stderr: ' + o.textContent),
             ...all('img').filter((i) => !i.naturalWidth).map((i) => 'no image: ' + i.src),
             ...all('.xref.myst').map((link) => 'link to nowhere: ' + link.textContent),
             ...[document.documentElement].filter((root) => root.scrollWidth > root.clientWidth)

@@ -11,6 +11,7 @@ _ARGUMENTS = {
     r"--var": "`variables`",
     r"--shape (DxN|\d+x\d+)": r'shape="\1"',
     r"--(construction|dtype) (compact|formula|paper|float\d\d)": r'\1="\2"',
+    r"--eps (\d[\w.+-]*\d|\d)": r"eps=\1",
     r"--(force|outside)": r"\1=True",
     r"--(construction|domain|dtype|eps|jobs|norm|shape|smoothness|timeout)": r"`\1`",
 }
@@ -63,4 +64,4 @@ def at(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error.args[0]}") from None

@@ -181,6 +181,7 @@ def test_cells_added_after_a_verdict_are_followed_too(kernel, with_ids):
 def test_a_cell_put_in_above_a_claim_is_followed(kernel):
     lab = started(kernel, with_ids=True)
     lab.run("above", "bound = 5")
+    lab.cells = {"above": lab.cells.pop("above"), **lab.cells}
     lab.run("claim", CELLS["claim"].replace("5", "bound"))
     assert lab.obey() == PASS
     lab.run("above", "bound = 1")
@@ -213,8 +214,10 @@ def test_a_notebook_that_reuses_its_names_passes_when_run_from_the_top(kernel, w
     second = {f"{name} 2": f"{text}  # again".replace("a/b", "a/c") for name, text in CELLS.items()}
     del second["early 2"]
     reader = Reader(kernel, with_ids, {"import": "import lemmaformer.evidence", **CELLS, **second})
-    printed = {name: reader.run(name) for name in reader.cells}
-    assert (printed["verdict"], printed["verdict 2"]) == (PASS, PASS.replace("a/b", "a/c"))
+    reader.cells["import"] += "  # and later HEIGHT, and weights"
+    for _ in range(2):
+        printed = {name: reader.run(name) for name in reader.cells}
+        assert (printed["verdict"], printed["verdict 2"]) == (PASS, PASS.replace("a/b", "a/c"))
 
 
 def test_a_person_whose_front_end_sends_no_ids_is_told_so(kernel, with_ids):

@@ -90,9 +90,9 @@ def test_the_advice_to_build_a_finer_network_works(tmp_path):
         network = approximate("x^2 - 1000", variables={"x": (30, 33)}, eps=built_for)
         return export_network(network, tmp_path / "n.onnx", dtype="float32", **options)
 
-    with pytest.raises(InputError, match="build it with --eps") as refusal:
+    with pytest.raises(InputError, match="build it with eps=") as refusal:
         export("0.00125")
-    smaller = str(refusal.value).split("build it with --eps ")[1].split()[0]
+    smaller = str(refusal.value).split("build it with eps=")[1].split()[0]
     assert export(smaller, eps="0.00125").total <= Fraction("0.00125")
 
 

@@ -11,6 +11,7 @@ which comes with an ID never seen. So the notebook's variables are compared befo
 run. If such a cell has changed one, that counts as running again the cell that made the variable.
 """
 
+import ast
 import pickle
 import re
 import sys
@@ -66,14 +67,16 @@ class Session:
             self.cells.remove(gone)
         known = [cell for cell in self.cells if id and cell.id == id]
         known += [cell for cell in self.cells if cell.id is None and cell.source == source]
-        self._repeated |= bool(known)
+        self._repeated |= bool(known and source)
         if not known:
             known.append(Cell(id, late=self.revising))
             self.cells += known
         cell = self.current = known[0]
+        self._outdated = []
         self._edited = cell.source != source
+        if self._edited and cell.run:
+            self._gather(cell, _borrowed(source) - _borrowed(cell.source))
         cell.id, cell.source, cell.run, cell.stale = id, source, cell.run + 1, False
-        self._gather(cell)
         self._outdated = self._outdate_after(cell)
         self._before = self._variables()
 
@@ -88,13 +91,15 @@ class Session:
         if maker and self._edited:
             self._outdate_after(maker)
             cell.stale = False
-            if maker.id is cell.id is None and maker.makes <= changed:
-                self.replace(maker, by=cell)
+            versions = (m for m in above if m.id is None and m.makes and m.makes <= changed)
+            if cell.id is None and (old := next(versions, None)):
+                self.replace(old, by=cell)
 
     def move(self, cell: Cell, before: Cell) -> None:
         """Learn where a cell stands."""
         self.cells.remove(cell)
         self.cells.insert(self.cells.index(before), cell)
+        cell.stale &= cell not in self._outdated
 
     def replace(self, old: Cell, by: Cell) -> None:
         """Learn that a cell which seemed new is an edit of one whose ID is not known."""
@@ -127,12 +132,12 @@ class Session:
             each.stale = True
         return fresh
 
-    def _gather(self, cell: Cell) -> None:
-        """If a cell names a variable that a later one made, that one was put in above it."""
+    def _gather(self, cell: Cell, names: set[str]) -> None:
+        """If an edit uses a variable that a later cell made, that cell was put in above."""
         for later in self.cells[self.cells.index(cell) + 1 :]:
-            if later.makes & cell.words and self.cells.index(later) > self.cells.index(cell):
+            if later.makes & names and self.cells.index(later) > self.cells.index(cell):
                 self.move(later, before=cell)
-                self._gather(later)
+                self._gather(later, _borrowed(later.source))
 
     def _variables(self) -> dict[str, tuple[Any, bytes | None]]:
         """Return each variable's object, and its content where a change in place would count."""
@@ -175,6 +180,17 @@ def session() -> Session:
     shell.events.register("pre_run_cell", lambda info: start(info.raw_cell))
     shell.events.register("post_run_cell", lambda result: found.finish())
     return found
+
+
+def _borrowed(source: str) -> set[str]:
+    """Return the names that a text uses and binds nowhere."""
+    with suppress(SyntaxError):
+        nodes = list(ast.walk(ast.parse(source)))
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        bound |= {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        return {name.id for name in names} - bound
+    return set()
 
 
 def _content(value: Any) -> bytes | None:
