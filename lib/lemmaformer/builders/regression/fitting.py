@@ -140,8 +140,7 @@ def _check_features(shape: Sequence[int]) -> None:
     if (features := math.prod(shape)) > MAX_FEATURES:
         raise LimitError(
             f"too many features: there are {features}, and the limit is {MAX_FEATURES}. "
-            "Keep the most useful columns (--ignore "
-            "leaves one out), or their first principal components."
+            "Keep the most useful columns, or their first principal components."
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.patches import FancyBboxPatch, Rectangle
 
 from lemmaformer.errors import InputError
@@ -88,7 +89,8 @@ class _Sheet:
     """One axes that fills a figure, with y growing downwards."""
 
     def __init__(self) -> None:
-        self.figure = plt.figure(layout="none")
+        # After one saving, layout="none" would give way to the style's layout, which then warns.
+        self.figure = plt.figure(layout=PlaceHolderLayoutEngine(True, True))
         # Closed, a figure is shown once, as a cell's value, and not again when the cell ends.
         plt.close(self.figure)
         self.axes = self.figure.add_axes((0, 0, 1, 1))

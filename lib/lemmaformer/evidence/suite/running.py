@@ -15,7 +15,8 @@ from nbformat.v4 import new_markdown_cell
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.records import RECORDS_VARIABLE, Record
 from lemmaformer.evidence.suite.catalogue import Notebook, read
-from lemmaformer.evidence.suite.kernel import execute
+from lemmaformer.evidence.suite.forking import ForkServer
+from lemmaformer.evidence.suite.kernel import execute, server_for
 from lemmaformer.processes import job_count, threads
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -42,22 +43,23 @@ def run_all(
     notebooks: Sequence[Notebook],
     jobs: int | None = None,
     progress: Progress | None = None,
-    figures: Sequence[str] = ("png",),
+    figures: Sequence[str] = (),
 ) -> list[Run]:
-    """Run notebooks, `jobs` at a time, each in a kernel of its own."""
+    """Run notebooks, `jobs` at a time, each in a kernel of its own, and draw the `figures`."""
     # The theorems take longest, so they start first.
     queue = sorted(notebooks, key=lambda notebook: notebook.path.stem.startswith("lemma"))
     runs: dict[Notebook, Run] = {}
     report = progress or (lambda done, count: None)
     report(0, len(queue))
-    with threads(job_count(jobs)) as submit:
-        for future in as_completed([submit(run, notebook, figures) for notebook in queue]):
+    workers = job_count(jobs)
+    with server_for(len(queue)) as server, threads(workers) as submit:
+        for future in as_completed([submit(run, each, figures, server) for each in queue]):
             runs[future.result().notebook] = future.result()
             report(len(runs), len(queue))
     return [runs[notebook] for notebook in notebooks]
 
 
-def run(notebook: Notebook, figures: Sequence[str]) -> Run:
+def run(notebook: Notebook, figures: Sequence[str], server: ForkServer | None = None) -> Run:
     """Run one notebook. Its file is left as it is."""
     record = Record(notebook.id or notebook.place.stem)
     try:
@@ -80,7 +82,8 @@ def run(notebook: Notebook, figures: Sequence[str]) -> Run:
                 print(json.dumps({"cell": index}), file=lines)
 
         try:
-            execute(document, notebook.path.parent, {RECORDS_VARIABLE: str(file)}, figures, mark)
+            variables = {RECORDS_VARIABLE: str(file)}
+            execute(document, notebook.path.parent, variables, figures, mark, server)
         except CellExecutionError as error:
             problems.append(f"a cell raised {error.ename}: {error.evalue}")
         except (CellTimeoutError, DeadKernelError):
