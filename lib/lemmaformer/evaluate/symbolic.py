@@ -56,7 +56,7 @@ class Solver(Numbers):
         return z3.If(x > 0, x, 0)
 
     def exp(self, x: Any) -> Any:
-        return EXP(to_z3(x))
+        return z3.RealVal(1) if self._same(to_z3(x), 0) else EXP(to_z3(x))
 
     def log(self, x: Any) -> Any:
         """Return the natural logarithm of x."""
@@ -66,7 +66,7 @@ class Solver(Numbers):
         return bool(z3.is_true(z3.simplify(x == y)))
 
     def _top(self, logits: Sequence[Any]) -> Any:
-        return 0
+        return logits[0]  # A solver then reasons about the gaps, on which a softmax depends.
 
 
 _LONG, _SMALLEST = 12, Fraction(1, 10**308)

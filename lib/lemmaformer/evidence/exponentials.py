@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, combinations, combinations_with_replacement, pairwise, permutations
+from itertools import combinations, combinations_with_replacement, pairwise, permutations
 from typing import Any
 
 import z3
@@ -56,7 +56,7 @@ def solve_with_exp(formula: Any, solve: Callable[[Any], tuple[Any, Any]]) -> tup
         is_exp = call.decl() == EXP
         points.append(GraphPoint(argument, unknown) if is_exp else GraphPoint(unknown, argument))
         facts += [unknown > 0] * is_exp
-    laws = [list(_order(points)), list(_products(points)), list(_convexity(points))]
+    order, products, convexity = (list(law(points)) for law in (_order, _products, _convexity))
     for turn in range(_ROUNDS):
         found, model = solve(z3.And(plain, *facts))
         if found != z3.sat or not calls or confirmed(formula, model):
@@ -67,8 +67,10 @@ def solve_with_exp(formula: Any, solve: Callable[[Any], tuple[Any, Any]]) -> tup
             if found == z3.sat and confirmed(formula, at_zero):
                 return found, at_zero
         # The simplest facts that rule this model out are the ones that slow z3 down least.
-        lines = (_lines(points, model, halvings) for halvings in range(_HALVINGS))
-        groups = (_broken(group, model) for group in chain(laws, lines))
+        # Lines are simple, but no number of them may be enough, so convexity gets its turns.
+        coarse, *finer = (_lines(points, model, halvings) for halvings in range(_HALVINGS))
+        kinds = [order, products, convexity, coarse] if turn % 8 == 7 else [order, products, coarse]
+        groups = (_broken(group, model) for group in [*kinds, convexity, *finer])
         if not (news := next(filter(None, groups), None)):
             break
         facts += news

@@ -46,7 +46,7 @@ def failure(claim: Claim, outcome: Outcome) -> str:
     elif TOO_WIDE in outcome.detail:
         advice = (
             "Rounding has blurred the numbers, so the claim is neither shown nor refuted. Compute "
-            "with more bits, as in Balls(1000). If the two sides are equal, no ball can show it: "
+            "with more bits: double the number in Balls(bits). If the two sides are equal, no ball can show it: "
             "use exact numbers, or `close`."
         )
     else:
