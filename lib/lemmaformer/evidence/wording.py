@@ -46,8 +46,8 @@ def failure(claim: Claim, outcome: Outcome) -> str:
     elif TOO_WIDE in outcome.detail:
         advice = (
             "Rounding has blurred the numbers, so the claim is neither shown nor refuted. Compute "
-            "with more bits: double the number in Balls(bits). If the two sides are equal, no ball can show it: "
-            "use exact numbers, or `close`."
+            "with more bits: double the number in Balls(bits). If the two sides are equal, no "
+            "ball can show it: use exact numbers, or `close`."
         )
     else:
         advice = "The claim is neither shown nor refuted. Add a hypothesis, or take smaller steps."

@@ -76,3 +76,10 @@ def test_a_pattern_is_an_image_that_marks_the_nonzero_weights():
     html = pattern(Matrix.from_rows([[0, 5], [0, 0]]), "W")
     image = Image.open(BytesIO(b64decode(re.search(r'base64,([^"]*)', html)[1])))
     assert [image.getpixel((x, y)) for y in (0, 47) for x in (0, 47)] == [0, 1, 0, 0]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_drawing_is_saved_in_one_format_after_another_without_a_warning(tmp_path):
+    figure = draw(identity_block(1), [[1]])
+    for name in ("a.png", "a.svg"):
+        figure.savefig(tmp_path / name, bbox_inches="tight")

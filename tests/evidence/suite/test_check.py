@@ -1,6 +1,7 @@
 import json
 
 import nbformat
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
@@ -69,6 +70,20 @@ def test_a_refuted_tested_or_open_statement_exits_with_0(cli, tmp_path):
     run = cli("check", "--proofs", tmp_path)
     assert run.status == 0 and "3 checked: 1 tested, 1 open, 1 refuted." in run.out
     assert "open (values): open, too hard" in run.out
+
+
+def test_kernels_that_are_forked_share_nothing(tmp_path):
+    fresh = (
+        "import os, sympy, tempfile\n"
+        "assert not hasattr(sympy, 'mark') and os.path.exists('a.ipynb')\n"
+        "assert tempfile.gettempdir() == os.environ['TMPDIR']\n"
+        "sympy.mark = 1"
+    )
+    for name in "abcd":
+        write(tmp_path / f"{name}.ipynb", declare(name), fresh, TRUE)
+    before = psutil.Process().children(recursive=True)
+    assert [found.verdict for found in check(proofs=tmp_path, jobs=2)] == ["holds"] * 4
+    assert set(psutil.Process().children(recursive=True)) <= set(before)
 
 
 def test_notebooks_use_the_running_environment_whatever_kernels_exist(tmp_path, monkeypatch):

@@ -55,9 +55,11 @@ def test_its_links_lead_somewhere_in_the_checkout(notebook):
     assert [link for link in links if not (notebook.path.parent / link).exists()] == []
 
 
-def test_nbval_fails_when_one_stored_digit_changes(tmp_path):
+def test_nbval_fails_when_a_stored_digit_changes_or_a_cell_writes_to_stderr(tmp_path):
     document = read(next(n.path for n in NOTEBOOKS if n.id == "minimax/lemma-11"))
     nbformat.write(document, tmp_path / "same.ipynb")
+    noisy = nbformat.v4.new_code_cell("import sys\nprint('!', file=sys.stderr)", execution_count=1)
+    nbformat.write(nbformat.v4.new_notebook(cells=[noisy]), tmp_path / "noisy.ipynb")
     streams = (o for cell in code_cells(document) for o in cell.outputs if "text" in o)
     output = next(o for o in streams if re.search(r"\d", o.text))
     output.text = re.sub(r"\d", lambda digit: str((int(digit[0]) + 1) % 10), output.text, count=1)
@@ -67,4 +69,4 @@ def test_nbval_fails_when_one_stored_digit_changes(tmp_path):
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
 
     assert run.returncode == 1
-    assert re.findall(r"^FAILED (\w+)", run.stdout, re.MULTILINE) == ["changed"]
+    assert re.findall(r"^FAILED (\w+)", run.stdout, re.MULTILINE) == ["changed", "noisy"]
