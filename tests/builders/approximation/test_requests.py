@@ -100,13 +100,13 @@ def test_an_expression_may_start_with_a_minus_sign(run, tmp_path, texts):
         (["x11", "x12", "x11"], "got 3 expressions"),
         (
             ["abs(x11-x12)", "--eps", "1e-6", *COMPACT],
-            r"about \d\.\de\+\d+ nonzero weights.*Raise `eps`",
+            r"about \d\.\de\+\d+ nonzero weights.*Raise --eps",
         ),
         ([f"sin({SUM})", "--shape", "4x4", "--eps", "1e-12", *COMPACT], "about .* nonzero weights"),
         ([f"sin({SUM})", "--shape", "4x4", "--smoothness", "8"], "terms.*Lower --smoothness"),
         (
             ["sin(x11)", "--shape", "4x4", "--eps", "1e-12", "--construction", "paper"],
-            'about .* nonzero weights.*construction="compact"',
+            "about .* nonzero weights.*--construction compact",
         ),
     ],
 )

@@ -80,6 +80,6 @@ def test_a_pattern_is_an_image_that_marks_the_nonzero_weights():
 
 @pytest.mark.filterwarnings("error")
 def test_a_drawing_is_saved_in_one_format_after_another_without_a_warning(tmp_path):
-    figure = draw(identity_block(1), [[1]])
+    figure = draw(median(), [[1], [2], [3]])
     for name in ("a.png", "a.svg"):
         figure.savefig(tmp_path / name, bbox_inches="tight")
