@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from onnx import external_data_helper, helper, numpy_helper
@@ -71,6 +70,8 @@ def write(tensors: Tensors, path: Path, metadata: dict[str, str]) -> None:
 
 def runner(model: Path | bytes) -> Callable[[NDArray[Any]], NDArray[Any]]:
     """Open in onnxruntime a model that `write` wrote, as a function like `Tensors.run`."""
+    import onnxruntime  # An export alone need not wait for it.
+
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     opened = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
