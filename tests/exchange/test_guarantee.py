@@ -9,7 +9,6 @@ import pytest
 from safetensors import safe_open
 
 from lemmaformer import InputError, approximate, export_network, fit, memorize, save
-from lemmaformer.exchange.onnx_file import runner
 from lemmaformer.network import (
     ClaimedError,
     Embedding,
@@ -19,6 +18,7 @@ from lemmaformer.network import (
     relu,
     variables,
 )
+from runtimes import runner
 
 SQUARE = {"variables": {"x": (0, 1), "y": (0, 1)}, "construction": "formula"}
 KERNEL = "softmean(-(x1_t-x1_k)^2/0.1, x2_k)"

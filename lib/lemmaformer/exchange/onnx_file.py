@@ -4,7 +4,7 @@ ONNX has no sparse product. So a sparse matrix is cut into bands of rows with ab
 entries, and each band is a gather, a product and a sum. That stores at most twice the nonzeros.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -66,20 +66,6 @@ def write(tensors: Tensors, path: Path, metadata: dict[str, str]) -> None:
     )
     helper.set_model_props(model, metadata)
     onnx.save(model, path)
-
-
-def runner(model: Path | bytes) -> Callable[[NDArray[Any]], NDArray[Any]]:
-    """Open in onnxruntime a model that `write` wrote, as a function like `Tensors.run`."""
-    import onnxruntime  # An export alone need not wait for it.
-
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    opened = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    if len(opened.get_inputs()) == 1:
-        return lambda X: opened.run(None, {"X": X})[0]
-    return lambda X: opened.run(None, {"context": X[..., :-1].mT, "query": X[..., -1]})[0][
-        ..., None
-    ]
 
 
 def load(path: Path) -> Any:

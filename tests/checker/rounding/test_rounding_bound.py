@@ -25,7 +25,7 @@ from lemmaformer.checker.rounding.sums import RoundedSums
 from lemmaformer.checker.rounding.values import Tracked
 from lemmaformer.constructions.compact.approximator import median_of
 from lemmaformer.evaluate import Mp
-from lemmaformer.exchange.onnx_file import OPERATORS, runner
+from lemmaformer.exchange.onnx_file import OPERATORS
 from lemmaformer.exchange.tensors import round_network
 from lemmaformer.network import (
     Activation,
@@ -42,6 +42,7 @@ from lemmaformer.network import (
     variables,
 )
 from lemmaformer.network.layers import layers_of
+from runtimes import runner
 
 DTYPES = ["float32", "float64"]
 
