@@ -6,6 +6,7 @@ import sys
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from lemmaformer.evidence.suite.catalogue import find, read
 from lemmaformer.evidence.suite.running import hidden_cells
@@ -56,14 +57,16 @@ def test_its_links_lead_somewhere_in_the_checkout(notebook):
 
 
 def test_nbval_fails_when_a_stored_digit_changes_or_a_cell_writes_to_stderr(tmp_path):
-    document = read(next(n.path for n in NOTEBOOKS if n.id == "minimax/lemma-11"))
-    nbformat.write(document, tmp_path / "same.ipynb")
-    noisy = nbformat.v4.new_code_cell("import sys\nprint('!', file=sys.stderr)", execution_count=1)
-    nbformat.write(nbformat.v4.new_notebook(cells=[noisy]), tmp_path / "noisy.ipynb")
-    streams = (o for cell in code_cells(document) for o in cell.outputs if "text" in o)
-    output = next(o for o in streams if re.search(r"\d", o.text))
-    output.text = re.sub(r"\d", lambda digit: str((int(digit[0]) + 1) % 10), output.text, count=1)
-    nbformat.write(document, tmp_path / "changed.ipynb")
+    cells = {
+        "same": "print(0.125)",
+        "changed": "print(0.126)",
+        "noisy": "print(0.125)\nimport warnings\nwarnings.warn('careful')",
+    }
+    for name, source in cells.items():
+        cell = new_code_cell(
+            source, execution_count=1, outputs=[new_output("stream", text="0.125\n")]
+        )
+        nbformat.write(new_notebook(cells=[cell]), tmp_path / f"{name}.ipynb")
 
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-rf", "."]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
