@@ -12,6 +12,7 @@ from lemmaformer.network import OrdinaryTransformer, Transformer, measure, ratio
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.ordinary import in_words
 from lemmaformer.network.scalars import exact_text
+from lemmaformer.network.shape import DEFAULT_MAX_TOKENS
 from lemmaformer.network.storage import FORMATS, as_json
 
 
@@ -47,9 +48,16 @@ def _standard(network: Transformer, resolution: Fraction) -> dict[str, Any]:
     sizes = measure(network)
     bounds = {"embedding": sizes.B_EB, "feedforward": sizes.B_FF, "attention": sizes.B_SA}
     counts = {"embedding": sizes.M_EB, "feedforward": sizes.M_FF, "attention": sizes.M_SA}
-    capacity = capacity_from(network, sizes, resolution)
+    lengths: dict[str, Any] = {"tokens": network.tokens}
+    if network.any_length:
+        longest = network.at_length(network.max_tokens or DEFAULT_MAX_TOKENS)
+        capacity = capacity_from(longest, measure(longest), resolution)
+        lengths = {"tokens": "any", "max_tokens": network.max_tokens}
+        lengths["capacity_tokens"] = longest.tokens
+    else:
+        capacity = capacity_from(network, sizes, resolution)
     return {
-        "tokens": network.tokens,
+        **lengths,
         "size_tuple": [list(pair) for pair in sizes.size_tuple],
         "dimension_vector": list(sizes.dimension_vector),
         "weight_bound": _text(sizes.weight_bound),

@@ -60,7 +60,7 @@ def test_weights_of_any_length_survive(tmp_path):
     ("old", "new", "cause"),
     [
         ('"meta": {}}', "", "cut off"),
-        ('"version": 1', '"version": 2', "newer"),
+        ('"version": 1', '"version": 3', "newer"),
         ('"tokens": 2', '"tokens": 3', "tokens"),
         ('"tokens": 2,', "", '"tokens" is missing'),
         ("lemmaformer-transformer", "other", "format"),

@@ -8,7 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from lemmaformer.cli.expressions import DomainOption, ExpressionCommand, ShapeOption, VariableOption
+from lemmaformer.cli.expressions import (
+    DomainOption,
+    ExpressionCommand,
+    MaxTokensOption,
+    ShapeOption,
+    VariableOption,
+)
 
 CLASS = ExpressionCommand
 
@@ -31,6 +37,7 @@ def command(
     output: Annotated[Path, typer.Option("--output", "-o", help="The weight file to write.")],
     var: VariableOption = None,
     shape: ShapeOption = None,
+    max_tokens: MaxTokensOption = None,
     domain: DomainOption = None,
     smoothness: Annotated[
         str | None,
@@ -61,6 +68,7 @@ def command(
             expressions,
             variables=var,
             shape=shape,
+            max_tokens=max_tokens,
             domain=domain,
             eps=eps,
             smoothness=smoothness,
@@ -74,9 +82,10 @@ def command(
     assert claim is not None
     budget = {name: rational(bound) for name, bound in record["budget"].items()}
     theorem = f", Theorem {2 if claim.norm == 'inf' else 1}" if construction == "paper" else ""
+    n = "n" if network.any_length else network.tokens
     lines = {
         "construction": record["construction"] + theorem,
-        "shape": f"{network.inputs}x{network.tokens} to {network.outputs}x{network.tokens}",
+        "shape": f"{network.inputs}x{n} to {network.outputs}x{n}",
         **_choices(record),
         "error budget": "",
         **{f"  {name}": _rounded_up(bound) for name, bound in budget.items()},

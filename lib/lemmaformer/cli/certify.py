@@ -5,7 +5,13 @@ from typing import Annotated
 
 import typer
 
-from lemmaformer.cli.expressions import DomainOption, ExpressionCommand, ShapeOption, VariableOption
+from lemmaformer.cli.expressions import (
+    DomainOption,
+    ExpressionCommand,
+    MaxTokensOption,
+    ShapeOption,
+    VariableOption,
+)
 
 CLASS = ExpressionCommand
 
@@ -31,6 +37,7 @@ def command(
     ] = 120,
     var: VariableOption = None,
     shape: ShapeOption = None,
+    max_tokens: MaxTokensOption = None,
     domain: DomainOption = None,
 ) -> None:
     """Prove from the weights that the error is at most E on the whole box.
@@ -47,6 +54,7 @@ def command(
             expressions,
             eps=eps,
             shape=shape,
+            max_tokens=max_tokens,
             variables=var,
             domain=domain,
             timeout=timeout,

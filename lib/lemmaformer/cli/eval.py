@@ -31,16 +31,18 @@ def command(
     from lemmaformer import OrdinaryTransformer, Transformer, load, predict
     from lemmaformer.builders.tables import table
     from lemmaformer.evaluate.points import require_inside, stray
+    from lemmaformer.network.layers import fixed_length
     from lemmaformer.network.lipschitz import anchors
     from lemmaformer.network.shape import entry_name
 
     network = load(file)
     if isinstance(network, Transformer | OrdinaryTransformer):
-        shape = (network.inputs, network.tokens)
+        shape = (network.inputs, fixed_length(network))
         read = table.read_points(points, shape=shape, columns=network.columns)
         inputs: Sequence[Any] = read.points
         places = [f"{points}: row {line}" for line in read.lines]
-        rows, tokens = range(1, network.outputs + 1), range(1, network.output_tokens + 1)
+        columns = network.output_tokens if shape[1] else read.shape[1]
+        rows, tokens = range(1, network.outputs + 1), range(1, columns + 1)
         header = [entry_name("y", row, token) for row in rows for token in tokens]
     else:
         inputs = anchors.read_points(points)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lemmaformer.cli.expressions import MaxTokensOption
+
 
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A weight file.")],
@@ -22,6 +24,7 @@ def command(
         str | None,
         typer.Option(metavar="E", help="The error that the export may have. [default: the file's]"),
     ] = None,
+    max_tokens: MaxTokensOption = None,
     architecture: Annotated[
         str | None,
         typer.Option(metavar="bert", help="Rewrite it for Hugging Face's BertModel."),
@@ -41,6 +44,7 @@ def command(
             output,
             dtype=dtype,
             eps=eps,
+            max_tokens=max_tokens,
             force=force,
             architecture=architecture,
             progress=advance,

@@ -15,7 +15,17 @@ VariableOption = Annotated[
 ShapeOption = Annotated[
     str | None,
     typer.Option(
-        metavar="DxN", help="Features by tokens, as in 1x2. Variables fill it token by token."
+        metavar="DxN",
+        help="Features by tokens, as in 1x2, or 1xn for any number of tokens. "
+        "Variables fill it token by token.",
+    ),
+]
+MaxTokensOption = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N",
+        help="With any number of tokens, the most that the bound must cover. "
+        "Default: 1024 where the bound needs a limit.",
     ),
 ]
 DomainOption = Annotated[

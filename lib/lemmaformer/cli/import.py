@@ -26,7 +26,7 @@ def command(
         require_apart(output, optional("onnx_file", "onnx").external_files(model))
     save(network, output)
     if isinstance(network, Transformer):
-        n = network.tokens
+        n = "n" if network.any_length else network.tokens
         what = f"a standard Transformer from {network.inputs}x{n} to {network.outputs}x{n}"
     elif isinstance(network, OrdinaryTransformer):
         what = f"an ordinary Transformer on {network.inputs}x{network.tokens} inputs"

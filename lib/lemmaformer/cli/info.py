@@ -41,7 +41,7 @@ def command(
 
 
 def _standard(facts: dict[str, Any]) -> Lines:
-    dimensions, n = facts["dimension_vector"], facts["tokens"]
+    dimensions, n = facts["dimension_vector"], "n" if facts["tokens"] == "any" else facts["tokens"]
     pairs = (
         "(L={}, W={})".format(*pair) if index % 2 == 0 else "(H={}, S={})".format(*pair)
         for index, pair in enumerate(facts["size_tuple"])
@@ -94,6 +94,10 @@ def _stated(facts: dict[str, Any]) -> Lines:
     where = f"in the L^{_printable(claim['norm'])} norm"
     if claim["norm"] == "points":
         where = f"at {claim['points']:,} given points" if claim["points"] else "at the given points"
+    if facts.get("tokens") == "any":
+        from lemmaformer.network.shape import lengths_text
+
+        where += f", {lengths_text(facts['max_tokens'])}"
     basis = f"{claim['basis']} by its builder, not checked here"
     yield "claimed error", f"{_short(claim['eps'])} {where} ({basis})"
     if claim["target"]:
@@ -103,6 +107,8 @@ def _stated(facts: dict[str, Any]) -> Lines:
 def _capacity(facts: dict[str, Any]) -> Lines:
     bounds = facts["capacity"]
     inputs = "the unit cube" if facts["domain"] is None else "the domain"
+    if "capacity_tokens" in facts:
+        inputs += f", with {facts['capacity_tokens']:,} tokens"
     yield f"All networks of these sizes and weight bounds, on {inputs}", ""
     yield "output norm", f"<= {bounds['output_norm']}"
     yield "Lipschitz in the weights", f"<= {bounds['parameter_lipschitz']}"

@@ -11,7 +11,7 @@ from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import Floats, to_float
 from lemmaformer.evaluate.passes import Sequential, stages_of
 from lemmaformer.network.equations import Pass
-from lemmaformer.network.layers import Embedding, matrices_of
+from lemmaformer.network.layers import fixed_length, matrices_of
 from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.ordinary import GELU_CUBIC, OrdinaryTransformer
 from lemmaformer.network.scalars import rational
@@ -34,9 +34,8 @@ def forward_batch(network: Sequential, X: ArrayLike, dtype: str = "float64") -> 
     the type gives `inf` or `nan`. Each call rounds the weights, so pass all inputs at once.
     """
     inputs = np.asarray(X, dtype=Floats(dtype).dtype)
-    layers = stages_of(network)
-    n = layers[0].B.shape[1] if isinstance(layers[0], Embedding) else None
-    if inputs.ndim != 3 or inputs.shape[1] != network.inputs or n not in (None, inputs.shape[2]):
+    layers, n = stages_of(network), fixed_length(network)
+    if inputs.ndim != 3 or inputs.shape[1:] != (network.inputs, n or max(inputs.shape[2], 1)):
         raise InputError(
             f"the inputs need the shape (batch, {network.inputs}, {n or 'n'}), not {inputs.shape}."
         )
@@ -65,7 +64,7 @@ class Arrays(Pass[NDArray[Any]]):
     def at_once(self, tokens: int) -> int:
         """Return how many inputs to run together, so that the arrays stay in the cache."""
         widest = max((side for W in self.weights.values() for side in W.shape), default=0)
-        return max(4, _VALUES_AT_ONCE // max(widest * tokens, 1))
+        return max(4, _VALUES_AT_ONCE // max(max(widest, tokens) * tokens, 1))
 
     def affine(self, W: Any, X: NDArray[Any], b: Any = None) -> NDArray[Any]:
         Y = _times(self.weights[id(W)], X)

@@ -60,7 +60,7 @@ class Packed(Pass[Stream]):
     """
 
     def __init__(self, network: Transformer) -> None:
-        if network.tokens > MAX_TOKENS:
+        if network.any_length or network.tokens > MAX_TOKENS:
             raise Unpackable
         self._tokens, self._weights = network.tokens, dict[int, Any]()
         self._inputs = [_Value("input", (), (), mpq(1), 1) for _ in range(network.inputs)]

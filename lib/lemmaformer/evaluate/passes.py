@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import Exact, Numbers
 from lemmaformer.network.equations import Pass
-from lemmaformer.network.layers import Embedding, FeedForward, Network, layers_of
+from lemmaformer.network.layers import FeedForward, Network, fixed_length, layers_of
 from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.matrix import Matrix
@@ -104,8 +104,7 @@ def stages_of(network: Sequential) -> Sequence[Any]:
 
 def read_input(network: Sequential, X: Any, numbers: Numbers) -> Rows:
     """Convert an input to the number type, having checked its shape against the network."""
-    first = stages_of(network)[0]
-    tokens = first.B.shape[1] if isinstance(first, Embedding) else None
+    tokens = fixed_length(network)
     try:
         rows = [list(row) for row in (X.tolist() if hasattr(X, "is_Matrix") else X)]
     except TypeError:

@@ -8,6 +8,7 @@ import numpy as np
 from lemmaformer.errors import InputError, at
 from lemmaformer.network.boxes import Box, cube
 from lemmaformer.network.columns import is_frame, point_layout
+from lemmaformer.network.layers import fixed_length, takes_any_length
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.scalars import rational, readable_text, short_text
 from lemmaformer.network.shape import entry_name
@@ -21,15 +22,17 @@ def matrices(network: Any, points: Any) -> Iterator[Any]:
     if not hasattr(network, "embedding"):
         yield from points
         return
-    d, n = network.inputs, network.tokens
+    d, n = network.inputs, fixed_length(network)
     if is_frame(points):
         with at("the DataFrame"):
             layout = point_layout([str(name) for name in points.columns], (d, n), network.columns)
         chosen = [np.asarray(points[points.columns[k]]) for k in layout.inputs]
-        points = ([row[i * n : (i + 1) * n] for i in range(d)] for row in zip(*chosen, strict=True))
+        m = layout.shape[1]
+        points = ([row[i * m : (i + 1) * m] for i in range(d)] for row in zip(*chosen, strict=True))
     for point in points:
         row = [point] if _is_number(point) else point
-        if isinstance(row, list | tuple | np.ndarray) and len(row) == d * n and _is_number(row[0]):
+        is_row = isinstance(row, list | tuple | np.ndarray) and len(row) and _is_number(row[0])
+        if is_row and len(row) == d * (n or len(row) // d):
             point = [row[i::d] for i in range(d)]
         yield point
 
@@ -55,6 +58,8 @@ def stray(network: Any, point: Any, box: Box) -> str | None:
         entries, box = [x for token in tokens for x in token], list(box) * len(tokens)
     else:
         entries = [rational(x) for row in _rows(point) for x in row]
+        if takes_any_length(network) and len(_rows(point)) == len(box):
+            box = [side for side in box for _ in _rows(point)[0]]
     if len(entries) != len(box):
         return None  # The forward pass refuses it, for its shape.
     for index, (x, (low, high)) in enumerate(zip(entries, box, strict=True)):
@@ -68,6 +73,13 @@ def stray(network: Any, point: Any, box: Box) -> str | None:
 def require_inside(network: Any, point: Any, place: str, option: str) -> None:
     """Refuse a point of which the network's guarantee says nothing. `option` lifts that."""
     box = guaranteed_box(network)
+    tokens = max(map(len, _rows(point)), default=0) if takes_any_length(network) else 0
+    if box and tokens and tokens > (network.max_tokens or tokens):
+        raise InputError(
+            f"{place} has {tokens:,} tokens, and the network's error is bounded only for up to "
+            f"{network.max_tokens:,}. Build it with --max-tokens {tokens}, or give {option} to "
+            "evaluate it all the same."
+        )
     if box and (fault := stray(network, point, box)):
         raise InputError(
             f"{place}: {fault}. The network's error is bounded only inside its box, and outside "
@@ -76,7 +88,7 @@ def require_inside(network: Any, point: Any, place: str, option: str) -> None:
         )
 
 
-def _rows(point: Any) -> Iterable[Any]:
+def _rows(point: Any) -> Any:
     rows = point.tolist() if hasattr(point, "is_Matrix") else point
     return [] if _is_number(rows) or any(map(_is_number, rows)) else rows
 
@@ -86,7 +98,7 @@ def _name(network: Any, point: Any, index: int) -> str:
         token, axis = divmod(index, network.dimension)
         whose = "the query" if token == len(point.context) else f"token {token + 1}"
         return f"coordinate {axis + 1} of {whose}"
-    row, token = divmod(index, network.tokens)
+    row, token = divmod(index, fixed_length(network) or len(_rows(point)[0]))
     if network.columns:
         return repr(network.columns[token * network.inputs + row])
     return entry_name("x", row + 1, token + 1)

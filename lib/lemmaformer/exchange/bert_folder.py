@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save
 
-from lemmaformer.checker.rounding.search import LONGEST
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.encoder import NORM_EPS, EncoderSizes
 from lemmaformer.exchange.stock import Part, StockWeights
@@ -27,11 +26,14 @@ _NAMES = {
 def write(
     weights: StockWeights, sizes: EncoderSizes, tokens: int, folder: Path, metadata: dict[str, str]
 ) -> None:
-    """Write `config.json` and `model.safetensors`, and the outer maps as `outer.safetensors`."""
+    """Write `config.json` and `model.safetensors`, and the outer maps as `outer.safetensors`.
+
+    If the encoder has no positions, BERT is given room for so many `tokens`.
+    """
     d, dtype = sizes.width, weights.norm["weight"].dtype
     positions = weights.positions
     if positions is None:
-        positions = np.zeros((max(tokens, LONGEST), d), dtype)
+        positions = np.zeros((tokens, d), dtype)
     parts: dict[str, Part] = {
         "embeddings.word_embeddings": {"weight": np.zeros((1, d), dtype)},
         "embeddings.token_type_embeddings": {"weight": np.zeros((1, d), dtype)},

@@ -152,7 +152,7 @@ class _Sizes(ErrorPass):
 
     def __init__(self, network: Transformer, format: Format) -> None:
         bound = RoundingBound(network, format)
-        super().__init__(bound.format, network.tokens)
+        super().__init__(bound.format, bound.errors.tokens)
         self.scales: dict[int, Any] = {}
         bound.errors = self
         bound.on_domain()

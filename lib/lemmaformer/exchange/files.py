@@ -15,6 +15,7 @@ from lemmaformer.exchange.proof import guarantee_of, judged
 from lemmaformer.exchange.stock import StockWeights, stock_weights
 from lemmaformer.exchange.tensors import round_network
 from lemmaformer.files import replacing
+from lemmaformer.network.shape import DEFAULT_MAX_TOKENS
 from lemmaformer.network.storage import load
 
 FORMATS = {".onnx": "onnx", ".safetensors": "safetensors"}
@@ -26,6 +27,7 @@ def export_network(
     *,
     dtype: str = "float64",
     eps: Any = None,
+    max_tokens: int | None = None,
     force: bool = False,
     architecture: str | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -36,13 +38,17 @@ def export_network(
     to at most `eps`. That is the ε that the network was built for, unless you give another. Without
     such a proof nothing is written, unless `force`, and then the file claims nothing.
 
+    Rounding grows with the number of tokens. If the network takes any number, the proof is for up
+    to `max_tokens`: by default as many as it was built for, or else 1,024.
+
     With `architecture="bert"`, `path` is a folder for Hugging Face's `BertModel`.
     """
     options = {"eps": eps, "force": force, "progress": progress}
     if architecture == "bert":
         write = optional("bert_folder", "safetensors").write
-        weights, sizes, rounding = _encoder(network, dtype, False, options)
-        write(weights, sizes, network.tokens, Path(path), guarantee_of(rounding))
+        weights, sizes, rounding = _encoder(network, dtype, False, max_tokens, options)
+        tokens = max_tokens or network.max_tokens or max(network.tokens, DEFAULT_MAX_TOKENS)
+        write(weights, sizes, int(tokens), Path(path), guarantee_of(rounding))
         return rounding
     if architecture is not None:
         raise InputError(f"the architecture can only be bert, not {architecture!r:.40}.")
@@ -52,13 +58,19 @@ def export_network(
     format = optional(f"{extra}_file", extra)
     tensors = round_network(network, dtype)
     with replacing(path) as draft:
-        rounding = judged(network, partial(RoundingBound, network), dtype, **options)
+        bound_in = partial(RoundingBound, network, longest=max_tokens)
+        rounding = judged(network, bound_in, dtype, **options)
         format.write(tensors, draft, tensors.metadata() | guarantee_of(rounding))
     return rounding
 
 
 def to_encoder(
-    network: Any, dtype: Any = "float64", *, eps: Any = None, force: bool = False
+    network: Any,
+    dtype: Any = "float64",
+    *,
+    eps: Any = None,
+    max_tokens: int | None = None,
+    force: bool = False,
 ) -> Any:
     """Return a network, or a weight file, as a module around PyTorch's own `TransformerEncoder`.
 
@@ -69,21 +81,25 @@ def to_encoder(
     build = optional("torch_encoder", "torch").module
     network = load(network) if isinstance(network, str | PathLike) else network
     options = {"eps": eps, "force": force, "progress": None}
-    weights, sizes, rounding = _encoder(network, str(dtype).removeprefix("torch."), True, options)
+    dtype = str(dtype).removeprefix("torch.")
+    weights, sizes, rounding = _encoder(network, dtype, True, max_tokens, options)
     module = build(weights, sizes)
     module.rounding = rounding
     return module
 
 
 def _encoder(
-    network: Any, dtype: str, norm_first: bool, options: dict[str, Any]
+    network: Any, dtype: str, norm_first: bool, max_tokens: int | None, options: dict[str, Any]
 ) -> tuple[StockWeights, EncoderSizes, Rounding]:
     @cache
     def built(format: Format) -> Any:
         return encoder_of(network, format, norm_first=norm_first)
 
+    def bound_in(format: Format) -> EncoderBound:
+        return EncoderBound(network, built(format)[0], format, max_tokens)
+
     encoder, sizes = built(Format.named(dtype))
-    rounding = judged(network, lambda f: EncoderBound(network, built(f)[0], f), dtype, **options)
+    rounding = judged(network, bound_in, dtype, **options)
     return stock_weights(encoder, dtype), sizes, rounding
 
 

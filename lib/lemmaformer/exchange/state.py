@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from lemmaformer.errors import InputError
-from lemmaformer.exchange.tensors import VERSION, Tensors
+from lemmaformer.exchange.tensors import ANY_LENGTH_VERSION, VERSION, Tensors
 
 SPARSE_PARTS = ("rows", "columns", "values")
 _WITH_METADATA = "Save it with `save_file(module.state_dict(), path, module.metadata())`."
@@ -45,14 +45,15 @@ def from_state(arrays: Mapping[str, Any], plan: dict[str, Any] | None) -> Tensor
 
 
 def _plan_of(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    lipschitz = "lift.b" in arrays
-    if not lipschitz and "embedding.B" not in arrays:
+    lipschitz, any_length = "lift.b" in arrays, "embedding.b" in arrays
+    if not lipschitz and not any_length and "embedding.B" not in arrays:
         raise InputError(
             "it was not written by `lemmaformer export`, or from a module of `to_torch`. Other "
             f"tensors, such as {next(iter(arrays), '')!r:.60}, do not say which layers they form: "
             "load them into their module, and call `lemmaformer.from_torch`."
         )
     first, bias = ("lift.W", "lift.b") if lipschitz else ("embedding.W", "embedding.B")
+    bias = "embedding.b" if any_length else bias
     if first not in arrays:
         raise InputError(f"it does not say how many inputs {first} has. {_WITH_METADATA}")
     width, layers = len(arrays[bias]), list[dict[str, Any]]()
@@ -87,6 +88,11 @@ def _plan_of(arrays: Mapping[str, Any]) -> dict[str, Any]:
         "outputs": affine("readout") if lipschitz else width,
         "layers": layers,
         "sparse": shapes,
+        **(
+            {"version": ANY_LENGTH_VERSION, "tokens": None, "any_length": True}
+            if any_length
+            else {}
+        ),
     }
 
 

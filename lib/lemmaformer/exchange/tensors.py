@@ -17,13 +17,13 @@ from lemmaformer.evaluate.numbers import Floats
 from lemmaformer.files import read_json
 from lemmaformer.network import Affine, Attention, Matrix, OrdinaryTransformer, Transformer
 from lemmaformer.network.equations import Pass
-from lemmaformer.network.layers import Layer, layers_of, matrices_of
+from lemmaformer.network.layers import Layer, layers_of, matrices_of, takes_any_length
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.matrix import stack
 from lemmaformer.network.storage import Keys, as_json, kind_of
 
 METADATA_KEY = "lemmaformer"
-VERSION = 1
+VERSION, ANY_LENGTH_VERSION = 1, 2
 _WEIGHTS_OF = {"affine": ("W", "b"), "embedding": ("W", "B"), "norm": ("gain", "bias")}
 
 
@@ -59,6 +59,11 @@ class Tensors:
     def ordinary(self) -> bool:
         """Whether the architecture is the one with norms."""
         return bool(self.plan["architecture"] == "ordinary")
+
+    @property
+    def any_length(self) -> bool:
+        """Whether the embedding has one bias `b` for all tokens, and no `B`."""
+        return bool(self.plan.get("any_length"))
 
     @property
     def output_tokens(self) -> int | None:
@@ -110,6 +115,8 @@ class Tensors:
                 *layers,
                 part("readout", "Wb", kind="affine"),
             ]
+        if self.any_length:
+            return [part("embedding", "Wb", kind="affine"), *layers]
         return (
             [part("embedding", "WB", kind="embedding"), *layers] if self.plan["tokens"] else layers
         )
@@ -134,7 +141,7 @@ def read_plan(metadata: dict[str, str] | None) -> dict[str, Any]:
     if METADATA_KEY not in (metadata or {}):
         raise InputError("it was not written by `lemmaformer export`.")
     plan = read_json((metadata or {})[METADATA_KEY].encode(), "Export it again.")
-    Keys(plan).check_version(VERSION)
+    Keys(plan).check_version(ANY_LENGTH_VERSION)
     return plan
 
 
@@ -164,6 +171,9 @@ def round_network(network: Any, dtype: str) -> Tensors:
             if isinstance(layer, Attention):
                 matrices = _stacked_heads(layer)
                 layers.append({"kind": layer.kind, "heads": max(len(layer.heads), 1)})
+            elif "B" in matrices and takes_any_length(network):
+                name, matrices = "embedding", {"W": matrices["W"], "b": matrices["B"]}
+                plan["any_length"] = True
             elif "B" in matrices:
                 name, plan["tokens"] = "embedding", matrices["B"].shape[1]
             else:
@@ -184,7 +194,8 @@ def round_network(network: Any, dtype: str) -> Tensors:
         )
         return np.ascontiguousarray(W.toarray()) if dense else W
 
-    common = {"version": VERSION, "dtype": dtype, "outputs": network.outputs, "layers": layers}
+    version = ANY_LENGTH_VERSION if takes_any_length(network) else VERSION
+    common = {"version": version, "dtype": dtype, "outputs": network.outputs, "layers": layers}
     common |= {key: as_json(getattr(network, key, None)) for key in ("columns", "domain")}
     return Tensors({**plan, **common}, {name: rounded(name, w) for name, w in weights.items()})
 

@@ -31,7 +31,8 @@ def made_trainable(tensors: Tensors) -> Tensors:
         return Tensors(tensors.plan, weights)
     random, (d, n) = np.random.default_rng(0), (tensors.plan["inputs"], tensors.plan["tokens"] or 2)
     box = np.array(tensors.stated()["domain"] or [(0, 1)] * (d * n), dtype=float)
-    X = random.uniform(box[:, 0], box[:, 1], (_PROBES, d * n)).reshape(-1, d, n).transpose(1, 0, 2)
+    low, high = box.T.reshape(2, d, -1)
+    X = random.uniform(low, high, (_PROBES, d, n)).transpose(1, 0, 2)
     layers = zip(tensors.layers(str), tensors.layers(tensors.weights.__getitem__), strict=True)
     for named, layer in layers:
         if layer.kind == "attention":

@@ -79,9 +79,15 @@ def sample_layout(
     return Layout(shape, layout.inputs, tuple(labels), layout.names)
 
 
-def point_layout(header: Sequence[str], shape: Shape, remembered: Sequence[str] | None) -> Layout:
-    """The layout of a table of inputs for a network, which may remember its columns' names."""
+def point_layout(
+    header: Sequence[str], wanted: tuple[int, int | None], remembered: Sequence[str] | None
+) -> Layout:
+    """The layout of a table of inputs for a network, which may remember its columns' names.
+
+    If the network takes any number of tokens, the columns' names give it.
+    """
     features = [k for k in _named(header) if not is_label(header[k])]
+    shape = wanted[0], wanted[1] or _length(header, features, wanted[0])
     if remembered:
         found = places_of(remembered, header)
         columns = [k for k in found if k is not None]
@@ -98,6 +104,20 @@ def point_layout(header: Sequence[str], shape: Shape, remembered: Sequence[str] 
     if shape == (1, 1) and not variables and (column := _find(header, "x")) is not None:
         return Layout(shape, (column,))
     return _place(header, features, variables, shape)
+
+
+def _length(header: Sequence[str], features: Sequence[int], d: int) -> int:
+    variables = _variables(header, features)
+    others = [header[k] for k in features if k not in variables.values()]
+    # To leave out a column like x110 would silently shorten every sequence.
+    unclear = [name for name in others if re.fullmatch(r"x[\d_]*\d", plain(name))]
+    if unclear or not variables:
+        raise InputError(
+            f"the network takes any number of tokens, and {_listed(unclear or others)} "
+            f"{'does' if len(unclear or others) == 1 else 'do'} not say which token is meant. "
+            f"Name the columns by feature and token: x11 to {entry_name('x', d, 9)}, then x1_10."
+        )
+    return max(token for _, token in variables)
 
 
 def _named(header: Sequence[str]) -> list[int]:

@@ -12,7 +12,9 @@ from lemmaformer.network.layers import (
     Head,
     Network,
     Transformer,
+    fixed_length,
     layers_of,
+    takes_any_length,
 )
 from lemmaformer.network.matrix import Matrix, stack
 
@@ -32,7 +34,8 @@ def compose(first: Network, /, *rest: Network) -> Any:
     Transformer must be among the parts, to fix the number of tokens. Only the first part may
     treat positions differently.
     """
-    layers = [layer for part in (first, *rest) for layer in layers_of(part)]
+    parts, any_length = _of_one_length((first, *rest))
+    layers = [layer for part in parts for layer in layers_of(part)]
     tokens = {layer.B.shape[1] for layer in layers if isinstance(layer, Embedding)}
     if len(tokens) > 1:
         raise InputError(f"cannot compose networks for {sorted(tokens)} tokens.")
@@ -54,10 +57,18 @@ def compose(first: Network, /, *rest: Network) -> Any:
     if not chain or isinstance(chain[-1], Attention):
         chain.append(_unchanged(arriving))
     if tokens:
-        return Transformer(embedding or Embedding.identity(first.inputs, *tokens), chain)
+        embedding = embedding or Embedding.identity(first.inputs, *tokens)
+        return Transformer(embedding, chain, any_length=any_length)
     if len(chain) > 1:
         raise InputError("start with `Embedding.identity(d, n)`, to fix the number of tokens.")
     return chain[0]
+
+
+def _of_one_length(parts: Sequence[Any]) -> tuple[Sequence[Any], bool]:
+    """Give parts of any length that of the others. Say if the length stays open."""
+    if tokens := next(filter(None, map(fixed_length, parts)), None):
+        return [p.at_length(tokens) if takes_any_length(p) else p for p in parts], False
+    return parts, any(map(takes_any_length, parts))
 
 
 def _unchanged(dimension: int) -> FeedForward:
@@ -148,10 +159,12 @@ def _embeddings(layers: Sequence[Embedding], shared: bool) -> Embedding:
 
 
 def _transformers(networks: Sequence[Transformer], shared: bool) -> Transformer:
+    networks, any_length = _of_one_length(networks)
     length = max(len(network.layers) for network in networks)
     padded: list[list[Any]] = [
         [*t.layers, *[Attention(t.outputs, []), _unchanged(t.outputs)] * length][:length]
         for t in networks
     ]
     embedding = _embeddings([network.embedding for network in networks], shared)
-    return Transformer(embedding, [parallel(*level) for level in zip(*padded, strict=True)])
+    layers = [parallel(*level) for level in zip(*padded, strict=True)]
+    return Transformer(embedding, layers, any_length=any_length)

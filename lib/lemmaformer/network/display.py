@@ -7,7 +7,14 @@ from typing import Any
 
 from PIL import Image
 
-from lemmaformer.network.layers import Embedding, FeedForward, Layer, layers_of, matrices_of
+from lemmaformer.network.layers import (
+    Embedding,
+    FeedForward,
+    Layer,
+    layers_of,
+    matrices_of,
+    takes_any_length,
+)
 from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.scalars import short_text
 from lemmaformer.network.sizes import measure
@@ -25,12 +32,12 @@ def size_text(layer: Layer) -> str:
     return f"heads {len(layer.heads)}, size {layer.head_size}"
 
 
-def _facts(layer: Layer) -> list[str]:
-    sizes = measure(layer)
+def _facts(layer: Layer, network: Any) -> list[str]:
+    sizes, shared = measure(layer), takes_any_length(network) and layer is network.embedding
     return [
         type(layer).__name__,
         f"{layer.inputs} → {layer.outputs}",
-        size_text(layer),
+        "any length" if shared else size_text(layer),
         f"{sizes.nonzero_parameters:,}",
         short_text(sizes.weight_bound),
     ]
@@ -39,7 +46,8 @@ def _facts(layer: Layer) -> list[str]:
 def as_text(network: Any) -> str:
     """Describe a network, a line for each layer."""
     return "\n".join(
-        "{} {}: {}; {} nonzero, largest {}".format(*_facts(layer)) for layer in layers_of(network)
+        "{} {}: {}; {} nonzero, largest {}".format(*_facts(layer, network))
+        for layer in layers_of(network)
     )
 
 
@@ -51,7 +59,7 @@ def as_html(network: Any) -> str:
         weights = [(k, m) for k, m in matrices_of(layer).items() if k[-1] != "b" and m.entries]
         pictures = [pattern(matrix, name) for name, matrix in weights[:_PICTURES]]
         more = " …" if len(weights) > _PICTURES else ""
-        cells = [*map(escape, _facts(layer)), " ".join(pictures) + more]
+        cells = [*map(escape, _facts(layer, network)), " ".join(pictures) + more]
         rows.append("".join(f'<td style="white-space:nowrap">{cell}</td>' for cell in cells))
     return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
 

@@ -1,13 +1,14 @@
 """The standard Transformer, equation (1) of Lai & Sun, as immutable data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from lemmaformer.errors import InputError
 from lemmaformer.network.matrix import Matrix
+from lemmaformer.network.shape import TOKEN_LIMIT
 
 
 class _Shown:
@@ -195,11 +196,17 @@ class Transformer(_Shown):
     by token. `domain` holds a pair of bounds for each input entry, row by row. `witness` is a
     builder's hint to `certify`, as JSON data, which is checked and never trusted. No result
     depends on `meta`.
+
+    A network of `any_length` takes every number of tokens, and is described by one of them: B has
+    one column, which all tokens share, and `domain` has a pair for each feature. If its claimed
+    error is only for so many tokens, `max_tokens` says so.
     """
 
     embedding: Embedding
     layers: Sequence[FeedForward | Attention]
     _: KW_ONLY
+    any_length: bool = False
+    max_tokens: int | None = None
     columns: tuple[str, ...] | None = None
     domain: tuple[tuple[Fraction, Fraction], ...] | None = None
     claimed_error: ClaimedError | None = None
@@ -222,11 +229,36 @@ class Transformer(_Shown):
                 f"layer {index} takes tokens of dimension {layer.inputs}, but gets {arriving}.",
             )
             arriving = layer.outputs
+        _require(
+            not self.any_length or (self.tokens == 1 and self.columns is None),
+            "a network of any length has one column of B for all tokens, and no `columns`.",
+        )
+        _require(
+            self.max_tokens is None or (self.any_length and 1 <= self.max_tokens <= TOKEN_LIMIT),
+            f"`max_tokens` is for a network of any length, and lies from 1 to {TOKEN_LIMIT:,}.",
+        )
         check_statements(self)
+
+    def at_length(self, tokens: int) -> "Transformer":
+        """Return the same network, for this number of tokens alone."""
+        if not self.any_length:
+            _require(tokens == self.tokens, f"it was built for {self.tokens} tokens, not {tokens}.")
+            return self
+        _require(1 <= tokens <= TOKEN_LIMIT, f"a length lies from 1 to {TOKEN_LIMIT:,}.")
+        W, B = self.embedding.W, self.embedding.B
+        columns = {(i, t): weight for (i, _), weight in B.entries.items() for t in range(tokens)}
+        return replace(
+            self,
+            embedding=Embedding(W, Matrix((B.shape[0], tokens), columns)),
+            any_length=False,
+            max_tokens=None,
+            domain=self.domain and tuple(side for side in self.domain for _ in range(tokens)),
+            claimed_error=self.claimed_error if tokens <= (self.max_tokens or tokens) else None,
+        )
 
     @property
     def tokens(self) -> int:
-        """The number n of tokens."""
+        """The number n of tokens. It is 1 for a network of `any_length`."""
         return self.embedding.B.shape[1]
 
     @property
@@ -253,6 +285,18 @@ class Transformer(_Shown):
     def attentions(self) -> tuple[Attention, ...]:
         """The attention layers, in order."""
         return tuple(layer for layer in self.layers if isinstance(layer, Attention))
+
+
+def takes_any_length(network: Any) -> bool:
+    """Whether this is a Transformer that was built for a shape like 2xn."""
+    return isinstance(network, Transformer) and network.any_length
+
+
+def fixed_length(network: Any) -> int | None:
+    """The number of tokens that a network or a layer must be given, if it has one."""
+    embedding = getattr(network, "embedding", network)
+    fixed = isinstance(embedding, Embedding) and not takes_any_length(network)
+    return embedding.B.shape[1] if fixed else None
 
 
 def check_statements(network: Any) -> None:

@@ -16,6 +16,7 @@ from lemmaformer.network.layers import (
     FeedForward,
     Head,
     Transformer,
+    takes_any_length,
 )
 from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
@@ -36,7 +37,8 @@ FORMATS = {
     LipschitzTransformer: "lemmaformer-lipschitz",
     OrdinaryTransformer: "lemmaformer-ordinary",
 }
-VERSION = 1
+VERSION, ANY_LENGTH_VERSION = 1, 2
+"""A file has the oldest version that can hold it, so that older releases open all they can."""
 MAX_SIDE = 20_000_000
 MAX_NESTING = 50
 
@@ -83,6 +85,9 @@ def to_document(network: Any) -> dict[str, Any]:
         **{key: as_json(getattr(network, key)) for key in parts},
         "witness": getattr(network, "witness", None),
     }
+    if takes_any_length(network):
+        document |= {"version": ANY_LENGTH_VERSION, "tokens": "any"}
+        document["max_tokens"] = network.max_tokens
     if isinstance(network, OrdinaryTransformer):
         document["layers"] = _with_kinds(network.layers)
     return {key: value for key, value in document.items() if value is not None}
@@ -186,9 +191,9 @@ class Keys:
                 raise InputError("expected lists of numbers.")
             return None if rows is None else tuple(tuple(map(rational, row)) for row in rows)
 
-    def check_version(self, newest: int) -> None:
-        """Refuse a document that a later release wrote."""
-        version = self.take("version", int)
+    def check_version(self, newest: int) -> int:
+        """Return the version. Refuse a document that a later release wrote."""
+        version: int = self.take("version", int)
         if version > newest:
             raise InputError(
                 f"it has format version {version}, newer than the version {newest} that this "
@@ -196,6 +201,7 @@ class Keys:
             )
         if version < 1:
             raise InputError(f"there is no format version {version}.")
+        return version
 
 
 def _whole(document: Any, read: Callable[[Keys], Any]) -> Any:
@@ -219,7 +225,7 @@ def _network(keys: Keys) -> Transformer | LipschitzTransformer | OrdinaryTransfo
     format = keys.take("format", str)
     if format not in FORMATS.values():
         raise InputError(f"its format {format!r:.40} is not {' or '.join(FORMATS.values())}.")
-    keys.check_version(VERSION)
+    version = keys.check_version(ANY_LENGTH_VERSION if format == FORMATS[Transformer] else VERSION)
     meta = keys.unread.pop("meta", None)
     stated = {
         "domain": keys.rows("domain"),
@@ -233,9 +239,12 @@ def _network(keys: Keys) -> Transformer | LipschitzTransformer | OrdinaryTransfo
         layers = keys.parts("layers", "layer", _lipschitz_layer)
         return LipschitzTransformer(lift, layers, readout, **stated)
 
-    tokens = keys.take("tokens", int)
+    if version >= ANY_LENGTH_VERSION and keys.unread.get("tokens") == "any":
+        del keys.unread["tokens"]
+        stated |= {"any_length": True, "max_tokens": keys.take("max_tokens", int, optional=True)}
+    tokens = None if "any_length" in stated else keys.take("tokens", int)
     embedding = keys.part("embedding", lambda keys: Embedding(*_matrices(keys, "WB")))
-    if embedding.B.shape[1] != tokens:
+    if tokens not in (None, embedding.B.shape[1]):
         raise InputError(f'B has {embedding.B.shape[1]} columns, but "tokens" is {tokens}.')
     dimension = embedding.outputs
 

@@ -42,7 +42,8 @@ def approximate(
     *,
     eps: Any,
     variables: Any = None,
-    shape: str | tuple[int, int] | None = None,
+    shape: str | tuple[int, int | str] | None = None,
+    max_tokens: int | None = None,
     domain: Any = None,
     smoothness: Any = None,
     norm: Any = "inf",
@@ -59,6 +60,9 @@ def approximate(
     `variables` maps each name or sympy symbol to its interval. They are the features of one token,
     or fill `shape` token by token. Without them the variables are x11, x12, ..., each in `domain`,
     by default (0, 1). The network takes the raw values.
+
+    A shape like `"2xn"` builds one network for every number of tokens, or for up to `max_tokens`.
+    That is 1,024 by default if the formula has a `max` or a `min` over the tokens.
 
     `construction` is by default `"formula"`, or else `"compact"`. A `smoothness` γ means
     `"compact"`, and fixes the degree of its polynomials at ⌈γ⌉ - 1. `norm` is "inf" or a number
@@ -80,7 +84,12 @@ def approximate(
         raise InputError(
             f'the construction must be "formula", "compact" or "paper", not {construction!r}.'
         )
-    box = read_domain(shape=shape, variables=variables, domain=domain)
+    box = read_domain(shape=shape, variables=variables, domain=domain, max_tokens=max_tokens)
+    if construction not in (None, "formula") or smoothness is not None or is_code(target):
+        box.require_length(
+            "a grid has an axis for each entry of the input",
+            "Give an expression without --construction and --smoothness",
+        )
     accuracy = _number("--eps", eps, Fraction(1, 10**MAX_EPS_DIGITS), 10**MAX_EPS_DIGITS)
     gamma = None if smoothness is None else _number("--smoothness", smoothness, 0, MAX_SMOOTHNESS)
     t = None if str(norm).strip().lower() in ("inf", "infinity", "oo", "∞") else _norm(norm)
@@ -100,7 +109,8 @@ def approximate(
         if holder_constant is not None:
             raise InputError("an expression is bounded rigorously. Leave out `holder_constant`.")
         conditions = list(require_defined(*expressions))
-        if construction == "formula":
+        box = expressions[0].domain
+        if construction == "formula" or box.any_length:
             built = _compiled(expressions, accuracy)
         elif construction is None and gamma is None:
             built = _compiled_if_possible(expressions, request)
@@ -123,7 +133,7 @@ def approximate(
         "conditions": conditions,
     }
     claim = ClaimedError(
-        tuple(f.text for f in expressions),
+        tuple(f.text for f in expressions[:: box.shape[1] if box.any_length else 1]),
         "inf" if t is None else exact_text(t),
         accuracy,
         "bounded" if expressions else "assumed",
@@ -131,7 +141,7 @@ def approximate(
     return replace(
         built.network,
         columns=box.columns,
-        domain=box.box,
+        domain=box.stored,
         claimed_error=claim,
         meta={"approximation": record},
     )

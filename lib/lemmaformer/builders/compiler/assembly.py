@@ -13,7 +13,7 @@ from lemmaformer.checker.rewriting.graph import Graph, Part, Quantity
 from lemmaformer.checker.rewriting.spans import feature_span
 from lemmaformer.checker.rewriting.terms import HEADS
 from lemmaformer.checker.rewriting.witness import Place
-from lemmaformer.network import Transformer
+from lemmaformer.network import Embedding, Matrix, Transformer
 from lemmaformer.network.boxes import Span
 from lemmaformer.network.forms import CONSTANT, Form, combine
 
@@ -39,6 +39,9 @@ def assemble(graph: Graph, plan: Plan) -> tuple[Transformer, tuple[Place, ...]]:
             stage, level = stages[index], assembly.layout.attention()
         assembly.add(index, level)
     network, numbers = assembly.layout.finish([q.computed(assembly.values) for q in graph.outputs])
+    if graph.domain.any_length:
+        W = network.embedding.W  # With no positions, B is zero.
+        network = replace(network, embedding=Embedding(W, Matrix((W.shape[0], 1))), any_length=True)
     return network, tuple(
         replace(
             place,

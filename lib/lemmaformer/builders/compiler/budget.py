@@ -93,9 +93,8 @@ class Planner:
             part = graph.parts[index]
             if prices[index]:
                 tolerance = min(rate * prices[index] / (sensitivity[index] or _TINY), 1 / _TINY)
-                choices[index] = self._choose(
-                    part, tolerance, graph.domain.shape[1], layer_costs[index]
-                )
+                tokens = max(graph.domain.max_tokens or 0, graph.domain.shape[1])
+                choices[index] = self._choose(part, tolerance, tokens, layer_costs[index])
             for i, gain in _gains(part, choices[index].slope).items():
                 sensitivity[i] += sensitivity[index] * gain
         errors: list[float] = []

@@ -80,9 +80,12 @@ def compile_formula(targets: Sequence[Expression], eps: Fraction) -> Compiled:
             problems = search.problems
             if not any(isinstance(problem, NoSpan) for problem in problems):
                 break
+    other = (
+        "give a number of tokens" if targets[0].domain.any_length else "use --construction compact"
+    )
     raise LimitError(
         f"the formula cannot be compiled to within {short_text(eps)}: "
-        f"{str(problems[0]).rstrip('.')}. Raise --eps, or use --construction compact."
+        f"{str(problems[0]).rstrip('.')}. Raise --eps, or {other}."
     )
 
 
@@ -147,8 +150,12 @@ class _Attempts:
         if bound > self.allowed:
             raise LimitError(f"the best bound that was proved is {short_text(bound)}.")
         witness = Witness(candidate.strategy, self.effort, self.bits, places)
+        domain = candidate.graph.domain
         network = replace(
-            network, domain=tuple(candidate.graph.domain.box), witness=witness.to_document()
+            network,
+            domain=domain.stored,
+            max_tokens=domain.max_tokens,
+            witness=witness.to_document(),
         )
         return Compiled(network, bound, candidate.graph)
 

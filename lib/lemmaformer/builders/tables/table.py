@@ -86,7 +86,9 @@ def read_float_samples(
         return body.rounded()
 
 
-def read_points(path: Source, *, shape: Shape, columns: Sequence[str] | None = None) -> Table:
+def read_points(
+    path: Source, *, shape: tuple[int, int | None], columns: Sequence[str] | None = None
+) -> Table:
     """Read inputs for a network of that shape, which remembers `columns`. Ignore the rest."""
     expected = columns or ["x"] * (shape == (1, 1))
     with _opened(path, expected, lambda names: point_layout(names, shape, columns)) as body:

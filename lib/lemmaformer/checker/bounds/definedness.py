@@ -98,7 +98,12 @@ def _left_open(f: Expression) -> list[str]:
     alike = all(side == f.box[i - i % n] for i, side in enumerate(f.box))
     alike &= all(step.operation != "variable" for step in f.steps)
     tokens = range(1 if alike or "t" not in f.steps[-1].tokens else n)
-    return [c for t in tokens for c in _conditions(survey(at_token(f, t)), EFFORT // len(tokens))]
+    found = [c for t in tokens for c in _conditions(survey(at_token(f, t)), EFFORT // len(tokens))]
+    f.domain.require_length(
+        "the ranges of its reductions, each taken alone, do not show that it always has a value",
+        "Guard the root, logarithm or divisor with max, as in sqrt(max(u, 0))",
+    )
+    return found
 
 
 def proviso(conditions: Sequence[str]) -> str:

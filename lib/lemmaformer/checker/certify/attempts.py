@@ -18,6 +18,7 @@ from lemmaformer.checker.certify.refutation import Miss, candidates, miss_at, sh
 from lemmaformer.checker.certify.structure import Votes
 from lemmaformer.checker.certify.unrolling import unroll
 from lemmaformer.evaluate.numbers import to_float
+from lemmaformer.network import Transformer
 from lemmaformer.network.boxes import Point
 
 CLOSE = Fraction(101, 100)
@@ -43,6 +44,7 @@ class Attempts:
     miss: Miss | None = None
     failure: Failure | None = None
     note: str = ""
+    missed: Question | None = None  # If the miss is about another than `question`.
 
     def decide(self, eps: Fraction) -> None:
         """Work until the bound is at most eps, or the miss above it, or nothing is left to try."""
@@ -108,8 +110,10 @@ class Attempts:
             return False
         from lemmaformer.checker.certify.compiled.proof import prove
 
+        question = self.question.general or self.question
+        assert isinstance(question.network, Transformer)
         try:
-            self._shown(prove(self.question.network, self.question.targets), 0)
+            self._shown(prove(question.network, question.targets), 0)
         except Unanalysable as problem:
             self.note = f" Its witness was of no use, because {problem}."
         return self.bound is not None and self.bound <= eps

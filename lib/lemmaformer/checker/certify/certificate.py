@@ -9,6 +9,7 @@ from typing import Any, Literal
 from lemmaformer.checker.bounds.definedness import proviso
 from lemmaformer.checker.bounds.domain import variable_name
 from lemmaformer.checker.certify.attempts import Attempts
+from lemmaformer.checker.certify.lengths import AnyLengthAttempts
 from lemmaformer.checker.certify.question import Question, read_question
 from lemmaformer.checker.certify.refutation import Miss
 from lemmaformer.errors import InputError
@@ -73,6 +74,7 @@ def certify_network(
     *,
     eps: Any = None,
     shape: Any = None,
+    max_tokens: int | None = None,
     variables: Any = None,
     domain: Any = None,
     timeout: float = 120,
@@ -86,17 +88,23 @@ def certify_network(
     for every entry of a 1 x n output, or a list with one for each entry, row by row. The box is the
     unit cube, unless `variables` or `domain` give another, as for `approximate`.
 
+    If the network takes any length, so does the proof: up to `max_tokens`, which is 1,024 by
+    default if the target has a `max` or a `min` over the tokens. `shape` asks about one length.
+
     The proof is about the weights alone. Branch and bound stops after `timeout` seconds. The work
     is spread over `jobs` processes, or the Dask cluster at `scheduler`; `progress` is called with
     the part that is settled, and the whole.
     """
-    question = read_question(network, target, variables=variables, shape=shape, domain=domain)
+    question = read_question(
+        network, target, variables=variables, shape=shape, domain=domain, max_tokens=max_tokens
+    )
     eps = None if eps is None else rational(eps)
     if eps is not None and eps < 0:
         raise InputError("eps is negative, and no error is. Give a bound such as 1e-3.")
     if not timeout >= 0:
         raise InputError(f"the timeout is {timeout}. Give 0 or more seconds.")
-    attempts = Attempts(question, job_count(jobs), scheduler, progress, timeout)
+    kind = AnyLengthAttempts if question.domain.any_length else Attempts
+    attempts = kind(question, job_count(jobs), scheduler, progress, timeout)
     if eps is None:
         attempts.enclose()
     else:
@@ -106,7 +114,7 @@ def certify_network(
 
 
 def _decision(attempts: Attempts, eps: Fraction) -> Certificate:
-    question, bound = attempts.question, attempts.bound
+    question, bound = attempts.missed or attempts.question, attempts.bound
     if attempts.miss:
         text = _missed(question, attempts.miss, text_beside(attempts.least, eps))
         return _with_miss(Certificate(outcome="refuted", eps=eps, reason=f"{text}."), attempts)
@@ -124,7 +132,7 @@ def _decision(attempts: Attempts, eps: Fraction) -> Certificate:
 def _enclosure(attempts: Attempts) -> Certificate:
     assert attempts.miss
     least = rounded_text(attempts.least, ROUND_FLOOR)
-    worst = _missed(attempts.question, attempts.miss, least)
+    worst = _missed(attempts.missed or attempts.question, attempts.miss, least)
     if attempts.bound is None:
         reason = f"no bound, because {_failed(attempts)}. At the worst point found, {worst}."
         return _with_miss(Certificate(outcome="undecided", eps=None, reason=reason), attempts)
@@ -138,7 +146,8 @@ def _enclosure(attempts: Attempts) -> Certificate:
 
 def _proved(attempts: Attempts, eps: Fraction | None, claim: str) -> Certificate:
     box, conditions = attempts.question.domain, attempts.question.conditions
-    reason = f"{claim} {'the cube' if box.is_cube and not box.names else box}"
+    plain = box.is_cube and not box.names and not box.any_length
+    reason = f"{claim} {'the cube' if plain else box}"
     return Certificate(
         outcome="proved",
         eps=eps,
@@ -151,7 +160,7 @@ def _proved(attempts: Attempts, eps: Fraction | None, claim: str) -> Certificate
 
 def _with_miss(certificate: Certificate, attempts: Attempts) -> Certificate:
     assert attempts.miss
-    point = attempts.question.matrix(attempts.miss.point)
+    point = (attempts.missed or attempts.question).matrix(attempts.miss.point)
     return replace(certificate, point=point, error=attempts.miss.error)
 
 

@@ -1,6 +1,7 @@
 """What a certificate is asked: the targets and the box. Both come from the user, not the file."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,13 +9,13 @@ from lemmaformer.checker.bounds import require_defined
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.tokens import entries
-from lemmaformer.checker.language.parser import listed, parse
+from lemmaformer.checker.language.parser import listed, parse, parse_rows
 from lemmaformer.checker.language.variables import read_domain
 from lemmaformer.errors import InputError, quoted
 from lemmaformer.network import Transformer
 from lemmaformer.network.boxes import Point
 from lemmaformer.network.columns import places_of
-from lemmaformer.network.shape import parse_shape
+from lemmaformer.network.shape import features_at_any_length, parse_shape, read_max_tokens
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Question:
     """`targets` is one expression for a single row of outputs, or one an entry, row by row.
 
     `conditions` are those of `require_defined`. `remark` tells the reader, after the answer, if
-    the network was built for another box.
+    the network was built for another box. If the network takes any length and one was asked about,
+    `general` is the question for all lengths up to that one, where the targets allow it.
     """
 
     network: Transformer
@@ -30,6 +32,15 @@ class Question:
     domain: Domain
     conditions: tuple[str, ...]
     remark: str
+    general: "Question | None" = None
+
+    def at_length(self, tokens: int) -> "Question":
+        """What a question about any length says of this one."""
+        assert isinstance(self.network, Transformer)
+        box, rows = self.domain.at_length(tokens), self.targets[:: self.domain.shape[1]]
+        targets = [parse(f, box) for f in rows]
+        each = tuple(f for f in targets for _ in range(tokens if len(rows) > 1 else 1))
+        return replace(self, network=self.network.at_length(tokens), targets=each, domain=box)
 
     @property
     def dimension(self) -> int:
@@ -48,7 +59,7 @@ class Question:
 
 
 def read_question(
-    network: Any, target: Any, *, variables: Any, shape: Any, domain: Any
+    network: Any, target: Any, *, variables: Any, shape: Any, domain: Any, max_tokens: Any = None
 ) -> Question:
     """Check the arguments of `certify_network` against the network."""
     if not isinstance(network, Transformer):
@@ -56,8 +67,11 @@ def read_question(
             "only a standard Transformer can be certified on a box. "
             "Give one, such as `approximate` builds."
         )
+    if isinstance(network, Transformer) and network.any_length:
+        return _of_any_length(network, target, variables, shape, domain, max_tokens)
+    read_max_tokens(max_tokens, any_length=False)
     d, n, rows = network.inputs, network.tokens, network.outputs
-    if shape is not None and parse_shape(shape) != (d, n):
+    if shape is not None and (features_at_any_length(shape) or parse_shape(shape) != (d, n)):
         raise InputError(f"the network takes the shape {d}x{n}, not {shape}. Leave out --shape.")
     box = _bound_by_name(
         read_domain(shape=(d, n), variables=variables, domain=domain), network.columns
@@ -76,6 +90,41 @@ def read_question(
             "on the command line, put each in quotes."
         )
     return Question(network, tuple(targets), box, require_defined(*targets), remark)
+
+
+def _of_any_length(
+    network: Transformer, target: Any, variables: Any, shape: Any, domain: Any, max_tokens: Any
+) -> Question:
+    """The question about every length, unless `shape` names one."""
+    every = f"{network.inputs}xn"
+    box = read_domain(
+        shape=every if shape is None else shape,
+        variables=variables,
+        domain=domain,
+        max_tokens=max_tokens,
+    )
+    if box.shape[0] != network.inputs:
+        raise InputError(f"the network takes the shape {every}, not {shape}. Leave out --shape.")
+    if box.any_length:
+        targets = parse_rows(listed(target), box, [network.outputs])
+        box = targets[0].domain
+        question = Question(network, targets, box, require_defined(*targets), "")
+        tokens = box.max_tokens
+    else:
+        tokens = box.shape[1]
+        fixed = network.at_length(tokens)
+        question = read_question(fixed, target, variables=variables, shape=shape, domain=domain)
+        with suppress(InputError):
+            general = _of_any_length(network, target, variables, None, domain, tokens)
+            question = replace(question, general=general)
+    if not network.domain or not network.claimed_error:
+        return question
+    built = Domain.of_any_length(network.domain, network.max_tokens)
+    same = built.at_length(box.shape[1]).box == box.box
+    if built.max_tokens and tokens != built.max_tokens:
+        same &= not box.any_length and box.shape[1] < built.max_tokens
+    remark = f" The file says that it was built for {built}: see --var, --domain and --max-tokens."
+    return replace(question, remark="" if same else remark)
 
 
 def _bound_by_name(asked: Domain, stored: tuple[str, ...] | None) -> Domain:

@@ -13,6 +13,8 @@ named may be called `e`, or like a function.
 """
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from typing import Any, NoReturn
@@ -22,7 +24,7 @@ from lemmaformer.checker.bounds.expression import INDICES, MAX_DIGITS, Expressio
 from lemmaformer.checker.bounds.operations import FUNCTIONS
 from lemmaformer.checker.bounds.removable import without_singularities
 from lemmaformer.errors import InputError, LimitError
-from lemmaformer.network.shape import entry_named
+from lemmaformer.network.shape import DEFAULT_MAX_TOKENS, entry_named
 
 MAX_LENGTH = 10_000
 MAX_NESTING = 50
@@ -88,6 +90,8 @@ def parse_targets(sources: Any, shape: tuple[int, int] | Domain) -> tuple[Expres
     """
     d, n = shape.shape if isinstance(shape, Domain) else shape
     sources = listed(sources)
+    if isinstance(shape, Domain) and shape.any_length:
+        return parse_rows(sources, shape, (1, d))
     if len(sources) != d:
         require_target_count(len(sources), (d, n))
     targets = tuple(parse(source, shape) for source in sources)
@@ -95,6 +99,26 @@ def parse_targets(sources: Any, shape: tuple[int, int] | Domain) -> tuple[Expres
         return tuple(f for f in targets for _ in range(n))
     require_target_count(len(targets), (d, n))
     return targets
+
+
+def parse_rows(
+    sources: list[Any], domain: Domain, counts: Collection[int]
+) -> tuple[Expression, ...]:
+    """Read an expression for each row of an output of any length, and list them entry by entry.
+
+    Attention only approaches a maximum over the tokens, the more slowly the more there are. So
+    with one, the expressions' domain has a largest length.
+    """
+    if len(sources) not in counts:
+        domain.require_length(
+            f"there are {len(sources)} expressions, and each must serve a whole row of the output",
+            f"Give {' or '.join(map(str, sorted(set(counts))))}",
+        )
+    rows = [parse(source, domain) for source in sources]
+    if any(step.operation in ("greatest", "least") for f in rows for step in f.steps):
+        domain = replace(domain, max_tokens=domain.max_tokens or DEFAULT_MAX_TOKENS)
+    rows = [replace(f, domain=domain) for f in rows]
+    return tuple(f for f in rows for _ in range(domain.shape[1] if len(rows) > 1 else 1))
 
 
 def listed(target: Any) -> list[Any]:
@@ -236,6 +260,12 @@ class _Parser:
         if (feature := feature_named(name)) and feature[0] <= d:
             leaf = next(leaf for leaf, index in INDICES.items() if index == feature[1])
             return self.steps.feature(leaf, feature[0] - 1, n, name)
+        if self.domain.any_length and not entry_named(name):
+            self.refuse(
+                f"unknown variable {name!r}. In the shape {d}xn, x1_t is feature 1 of the output's "
+                f"own token, and x{d}_k is feature {d} of the running one"
+            )
+        self.domain.require_length(f"{name} names one token", "Write it with x1_t and x1_k")
         if self.names:
             self.refuse(
                 f"unknown variable {name!r}. The variables are {_shorten(', '.join(self.names))}: "
@@ -267,6 +297,10 @@ class _Parser:
             self.refuse(f"softmean takes two arguments, not {count}. Write softmean(SCORE, VALUE)")
         if name != "softmean" and count != 1:
             self.refuse(f"{name} takes one argument, not {count}. Remove the others")
+        if name == "sum":
+            self.domain.require_length(
+                f"{text} grows with the number of tokens, and attention only averages", "Use mean"
+            )
         if name not in (*_OVER_TOKENS, "softmean"):
             return self.steps.apply(name, tuple(arguments), text)
         if name == "softmean" or "k" in self.steps.steps[arguments[0]].tokens:

@@ -12,7 +12,12 @@ from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.language.parser import NAME, feature_named, parse
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network.scalars import rational, readable_text
-from lemmaformer.network.shape import entry_named, parse_shape
+from lemmaformer.network.shape import (
+    entry_named,
+    features_at_any_length,
+    parse_shape,
+    read_max_tokens,
+)
 
 MAX_ENTRIES = 1 << 16
 MAX_END = 10**300
@@ -21,18 +26,31 @@ _END_DIGITS = 17  # An irrational end is rounded outwards to so many, which tell
 Side = tuple[Fraction, Fraction]
 
 
-def read_domain(*, shape: Any = None, variables: Any = None, domain: Any = None) -> Domain:
+def read_domain(
+    *, shape: Any = None, variables: Any = None, domain: Any = None, max_tokens: Any = None
+) -> Domain:
     """The box that the options describe.
 
     `variables` maps names, or sympy's symbols, to intervals, or lists texts like `"m=1:5"`. An
     interval is a pair or a text like `"0:2*pi"`. The variables fill the shape token by token, and
     it is one token if not given. But names like x12 or x1_k keep their own places, and `domain` is
-    the interval of all the other entries.
+    the interval of all the other entries. A shape like `"2xn"` leaves the number of tokens open.
 
     >>> print(read_domain(variables={"m": (1, 5), "theta": "-0.5:1/2"}))
     the box m in [1, 5], theta in [-0.5, 0.5]
     """
     sides = _sides(variables)
+    features = features_at_any_length(shape)
+    max_tokens = read_max_tokens(max_tokens, features is not None)
+    if features:
+        for name in sides:
+            if not (feature := feature_named(name)) or feature[0] > features:
+                raise InputError(
+                    f"--var {name} is no feature of the shape {features}xn. With any number of "
+                    "tokens, each feature has one interval for them all, as in --var x1_k=-1:1."
+                )
+        token = read_domain(shape=(features, 1), variables=sides, domain=domain)
+        return Domain.of_any_length(token.box, max_tokens)
     size = None if shape is None else parse_shape(shape)
     if any(not entry_named(name) and not feature_named(name) for name in sides):
         if domain is not None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression, Step
 from lemmaformer.checker.bounds.tokens import REDUCTIONS
 from lemmaformer.checker.rewriting import reductions
@@ -57,21 +58,21 @@ class Reader:
         if step.operation == "power":
             return product([(arguments[0], step.value)])
         if step.operation in REDUCTIONS:
-            return self._reduction(step.operation, arguments, f.shape[1])
+            return self._reduction(step.operation, arguments, f.domain)
         return call(step.operation, *arguments, value=step.value)
 
-    def _reduction(self, operation: str, arguments: list[Term], tokens: int) -> Term:
+    def _reduction(self, operation: str, arguments: list[Term], domain: Domain) -> Term:
         value = arguments[-1]
         if not value.running:
             result = value
         elif operation in ("greatest", "least"):
             sign = 1 if operation == "greatest" else -1
-            result = scaled(reductions.greatest(scaled(value, sign), tokens), sign)
+            result = scaled(reductions.greatest(scaled(value, sign), domain), sign)
         else:
             score = arguments[0] if operation == "softmean" else number(0)
-            result = reductions.softmean(score, value, tokens, self.spans)
+            result = reductions.softmean(score, value, domain, self.spans)
         self.spans.narrow(result, self.spans(value))
-        return scaled(result, tokens) if operation == "sum" else result
+        return scaled(result, domain.shape[1]) if operation == "sum" else result
 
 
 def _variable(f: Expression, operation: str, index: int) -> Term:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
 
+from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.rewriting.cores import as_line
 from lemmaformer.checker.rewriting.spans import Spans
 from lemmaformer.checker.rewriting.terms import (
@@ -38,7 +39,7 @@ class _Inseparable(Exception):
     """No short sum of products was found."""
 
 
-def softmean(score: Term, value: Term, tokens: int, spans: Spans) -> Term:
+def softmean(score: Term, value: Term, domain: Domain, spans: Spans) -> Term:
     """The mean of the value with weights proportional to exp(score)."""
     try:
         pairs = [(query, key) for query, key in _separated(score).items() if key.running]
@@ -49,21 +50,21 @@ def softmean(score: Term, value: Term, tokens: int, spans: Spans) -> Term:
         )
     except _Inseparable:
         if not score.running:
-            return total((u, Fraction(1, tokens)) for u in _written_out(value, tokens))
-        weights = _written_out(call("exp", score), tokens)
-        weighted = map(times, weights, _written_out(value, tokens))
+            return total((u, Fraction(1, domain.shape[1])) for u in _written_out(value, domain))
+        weights = _written_out(call("exp", score), domain)
+        weighted = map(times, weights, _written_out(value, domain))
         denominator = total((u, 1) for u in weights)
         addend = call("exp", _at_own_token(score))  # The one for k = t.
         spans.narrow(denominator, (spans(addend)[0], spans(denominator)[1]))
         return product([(total((u, 1) for u in weighted), 1), (denominator, -1)])
 
 
-def greatest(value: Term, tokens: int) -> Term:
+def greatest(value: Term, domain: Domain) -> Term:
     """The largest value at any token."""
     try:
         of_t, of_k = _two_addends(value)
     except _Inseparable:
-        return maximum(_written_out(value, tokens))
+        return maximum(_written_out(value, domain))
     return total([(of_t, 1), (term("peak", [_at_own_token(of_k)]) if of_k.running else of_k, 1)])
 
 
@@ -133,7 +134,12 @@ def _at_own_token(u: Term) -> Term:
     return _substituted(u, lambda feature: variable("own", feature), {})
 
 
-def _written_out(u: Term, tokens: int) -> list[Term]:
+def _written_out(u: Term, domain: Domain) -> list[Term]:
+    domain.require_length(
+        "a reduction would have to be written out token by token, because attention cannot split "
+        "its body into parts in t and parts in k"
+    )
+    tokens = domain.shape[1]
     if u.size * tokens > MAX_WRITTEN_OUT:
         raise LimitError(
             f"a reduction over {tokens:,} tokens is too long to write out, and its body is no sum "

@@ -45,8 +45,14 @@ class _Stream:
 class EncoderBound(RoundingBound):
     """The bound for an encoder that stands in for `network`."""
 
-    def __init__(self, network: Transformer, encoder: OrdinaryTransformer, format: Format) -> None:
-        super().__init__(network, format)
+    def __init__(
+        self,
+        network: Transformer,
+        encoder: OrdinaryTransformer,
+        format: Format,
+        longest: int | None = None,
+    ) -> None:
+        super().__init__(network, format, longest)
         self.big, self._body = imitation(encoder, network)
         self._readout: Any = encoder.layers[-1]
         W, B, self._width = encoder.embedding.W, encoder.embedding.B, encoder.embedding.outputs

@@ -24,6 +24,7 @@ from lemmaformer.checker.rounding.search import Progress, RoundingBound
 from lemmaformer.errors import InputError
 from lemmaformer.network import OrdinaryTransformer
 from lemmaformer.network.boxes import cube
+from lemmaformer.network.layers import takes_any_length
 from lemmaformer.network.scalars import rational, short_text
 
 UNSPENT = Fraction(1, 10)
@@ -136,25 +137,27 @@ class Judge:
         # A witness gives one bound, whatever is asked. The other arguments stop once within that.
         witness = getattr(self.network, "witness", None)
         asked = eps if witness else min(eps, (1 - UNSPENT) * self.network.claimed_error.eps)
-        certificate = self._certificate(asked)
+        box = self._domain(bound)
+        certificate = self._certificate(box, asked)
         if not certificate and asked < eps:
-            certificate = self._certificate(eps)
+            certificate = self._certificate(box, eps)
         proved = certificate.bound
         if proved is None or proved > eps:
             found = "does not fit" if certificate.outcome == "refuted" else "could not be proved of"
             problem = f"An error of at most {short_text(eps)} {found} the network's weights."
             problem += f" {certificate}"
-            return _refusal(dtype, bound.on_domain(), problem, False, ["build it again"])
+            again = "build it again" + f" with --max-tokens {box.max_tokens}" * box.any_length
+            return _refusal(dtype, bound.on_domain(), problem, False, [again])
         change = bound.on_domain(eps - proved)
         if eps - proved < change < eps and certificate.cells:
-            tighter = self._certificate(eps - Fraction(change))
+            tighter = self._certificate(box, eps - Fraction(change))
             proved = tighter.bound if tighter and tighter.bound is not None else proved
         errs = f"The network errs by at most {_above(proved)}"
         if change <= eps - proved:
             total = proved + Fraction(change)
             text = (
                 f"Proved: in {dtype}, the error is at most {text_beside(total, eps)} at every "
-                f"point of {self._domain}{proviso(certificate.conditions)}. {errs}, and rounding "
+                f"point of {box}{proviso(certificate.conditions)}. {errs}, and rounding "
                 f"adds at most {_above(change)}."
             )
             return Rounding(dtype, change, True, text, total)
@@ -171,22 +174,26 @@ class Judge:
             others = [f"build it with --eps {smaller} and export that with --eps {short_text(eps)}"]
         return _refusal(dtype, change, problem, finer, others)
 
-    @property
-    def _domain(self) -> Domain:
+    def _domain(self, bound: RoundingBound) -> Domain:
         shape = self.network.inputs, self.network.tokens
         box = self.network.domain or cube(shape[0] * shape[1])
+        if takes_any_length(self.network):
+            return Domain.of_any_length(box, bound.errors.tokens)
         return Domain.from_columns(shape, box, self.network.columns)
 
-    def _certificate(self, eps: Fraction) -> Certificate:
-        box, (d, n) = self._domain, self._domain.shape
+    def _certificate(self, box: Domain, eps: Fraction) -> Certificate:
+        d, n = box.shape
         by_token = [i * n + t for t in range(n) for i in range(d)]
+        variables = {box.name(k): box.box[k] for k in by_token}
+        if box.any_length:
+            variables = {f"x{i + 1}_k": side for i, side in enumerate(box.stored)}
         try:
             return certify_network(
                 self.network,
                 list(self.network.claimed_error.target),
                 eps=eps,
-                shape=(d, n),
-                variables={box.name(k): box.box[k] for k in by_token},
+                max_tokens=box.max_tokens,
+                variables=variables,
                 timeout=_SECONDS,
                 progress=self.progress,
             )

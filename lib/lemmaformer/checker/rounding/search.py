@@ -14,11 +14,9 @@ from lemmaformer.checker.rounding.propagation import ErrorPass
 from lemmaformer.checker.rounding.rows import AT_ONCE, RowPass
 from lemmaformer.checker.rounding.values import Tracked
 from lemmaformer.network import Transformer
-from lemmaformer.network.layers import layers_of, matrices_of
+from lemmaformer.network.layers import fixed_length, layers_of, matrices_of
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
-
-LONGEST = 1024
-"""The most tokens that a bound covers by default, where a network takes any number."""
+from lemmaformer.network.shape import DEFAULT_MAX_TOKENS, read_max_tokens
 
 Progress = Callable[[int, int], None]
 
@@ -32,14 +30,17 @@ class RoundingBound:
 
     It holds at every real point of the network's domain, or else of the unit cube, also if the
     point must be rounded first. `change` is infinite if something may overflow. If the network
-    takes any number of tokens, the bound holds for up to `longest`.
+    takes any number of tokens, the bound holds for up to `longest`: by default, the network's own
+    `max_tokens` or 1,024.
     """
 
-    def __init__(self, network: Any, format: Format, longest: int = LONGEST) -> None:
+    def __init__(self, network: Any, format: Format, longest: int | None = None) -> None:
         self.network, self.format = network, format
         self.lipschitz = isinstance(network, LipschitzTransformer)
         # One token stands for all those of a context.
-        tokens = network.B.shape[1] if hasattr(network, "B") else getattr(network, "tokens", None)
+        tokens = fixed_length(network)
+        longest = read_max_tokens(longest, tokens is None) or getattr(network, "max_tokens", None)
+        longest = longest or DEFAULT_MAX_TOKENS
         self.shape = (network.dimension if self.lipschitz else network.inputs), tokens or 1
         self.errors, self.free_length = ErrorPass(format, tokens or longest), tokens is None
         if hasattr(network, "stages"):

@@ -54,6 +54,10 @@ def _network(tensors: Tensors, tokens: int | None) -> Any:
     stated, dtype = tensors.stated(), tensors.plan["dtype"]
     if tensors.lipschitz:
         return _lipschitz(layers, stated["domain"], dtype)
+    if tensors.any_length:
+        embedding = Embedding(layers[0].W, layers[0].b)
+        shared = Transformer(embedding, layers[1:], any_length=True, **stated)
+        return shared.at_length(tokens) if tokens else shared
     if tensors.plan["tokens"]:
         architecture = OrdinaryTransformer if tensors.ordinary else Transformer
         network: Any = architecture(layers[0], layers[1:], **stated)

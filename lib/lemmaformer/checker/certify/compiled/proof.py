@@ -6,6 +6,9 @@
 4. No carrier's input is ever negative, and the output is the graph's, as the neurons compute it.
 
 A wrong witness makes a step fail or the bound large. It cannot make the bound false.
+
+The argument follows one token, and knows a head only as a weighted mean of its values. So it holds
+for every number of tokens at once, if no part is a position. Only a peak's error grows with them.
 """
 
 from collections.abc import Sequence
@@ -15,6 +18,7 @@ from typing import TypeVar
 
 from flint import arb, ctx
 
+from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.intervals import above
 from lemmaformer.checker.certify.circuit import Unanalysable
@@ -29,6 +33,7 @@ from lemmaformer.errors import InputError
 from lemmaformer.network import Transformer
 from lemmaformer.network.boxes import Span, size_of
 from lemmaformer.network.forms import CONSTANT, Form, combine, extent
+from lemmaformer.network.layers import fixed_length
 from lemmaformer.network.scalars import ball
 
 T = TypeVar("T")
@@ -56,9 +61,12 @@ def prove(network: Transformer, targets: Sequence[Expression]) -> Fraction:
 
 def error_bound(network: Transformer, graph: Graph, places: Sequence[Place], bits: int) -> Fraction:
     """A bound on the network's distance from the graph, whose parts are said to be at `places`."""
-    shape = network.inputs, network.tokens
-    if (shape, network.outputs) != (graph.domain.shape, len(graph.outputs)):
+    (d, n), any_length = graph.domain.shape, graph.domain.any_length
+    wanted = d, None if any_length else n, len(graph.outputs)
+    if (network.inputs, fixed_length(network), network.outputs) != wanted:
         raise Unanalysable("its shape is not that of the expressions")
+    if any_length and any(part.kind == "position" for part in graph.parts):
+        raise Unanalysable("the expressions tell the tokens apart")
     if len(places) != len(graph.parts):
         raise Unanalysable(
             f"its witness has {len(places)} parts, and the expression has {len(graph.parts)}"
@@ -78,6 +86,8 @@ def error_bound(network: Transformer, graph: Graph, places: Sequence[Place], bit
 def _on_built_box(network: Transformer, targets: Sequence[Expression]) -> Sequence[Expression]:
     """The targets on the box that the network was built for, if that holds their own."""
     domain, built = targets[0].domain, network.domain
+    if built and network.any_length:
+        built = Domain.of_any_length(built, None).box
     if built is None or len(built) != len(domain.box):
         return targets
     if not all(
@@ -95,9 +105,10 @@ class _Proof:
         self.graph, self.neurons = graph, Neurons(network, named)
         self.values: list[Form] = []
         self.errors: list[Fraction] = []
-        features, self.tokens = graph.domain.shape
+        features, tokens = graph.domain.shape
+        self.most_tokens = graph.domain.max_tokens if graph.domain.any_length else tokens
         self.spans = {input_name("own", i): feature_span(graph.domain, i) for i in range(features)}
-        self.spans |= {input_name("position", j): (_ZERO, _ONE) for j in range(self.tokens)}
+        self.spans |= {input_name("position", j): (_ZERO, _ONE) for j in range(tokens)}
 
     def add(self, part: Part, place: Place) -> None:
         forms = [argument.computed(self.values) for argument in part.arguments]
@@ -163,8 +174,10 @@ class _Proof:
             sharpness = head.scores[0][0].get(CONSTANT, _ZERO) if head.scores else _ZERO
             if sharpness <= 0:
                 raise Unanalysable("its head does not seek the largest value")
+            if self.most_tokens is None:
+                raise Unanalysable("its error has no bound without a largest number of tokens")
             scores = [({CONSTANT: sharpness}, forms[0])]
-            error = above(arb(self.tokens).log() / ball(sharpness))
+            error = above(arb(self.most_tokens).log() / ball(sharpness))
         if head.value != forms[0] or head.scores != list(filter(all, scores)):
             raise Unanalysable("its head does not read its arguments")
         return Bounded({name: _ONE}, error, _ONE)
