@@ -12,6 +12,8 @@ _ARGUMENTS = {
     r"--shape (DxN|\d+x\d+)": r'shape="\1"',
     r"--(construction|dtype) (compact|formula|paper|float\d\d)": r'\1="\2"',
     r"--eps (\d[\w.+-]*\d|\d)": r"eps=\1",
+    r"--max-tokens (\d+)": r"max_tokens=\1",
+    r"--max-tokens": "`max_tokens`",
     r"--(force|outside)": r"\1=True",
     r"--(construction|domain|dtype|eps|jobs|norm|shape|smoothness|timeout)": r"`\1`",
 }

@@ -214,7 +214,7 @@ def test_an_export_takes_any_length_and_comes_back(kernel, tmp_path, suffix):
     for X in map(inputs, (1, 2, 200)):
         assert abs(forward_batch(back, X) - forward_batch(kernel, X)).max() <= rounding.change
         if suffix == "onnx":
-            from lemmaformer.exchange.onnx_file import runner
+            from runtimes import runner
 
             assert abs(runner(path)(X) - kernel_regression(X)).max() <= rounding.total
 
@@ -223,7 +223,7 @@ def test_an_export_cannot_promise_more_tokens_than_the_weights_serve(peak, tmp_p
     pytest.importorskip("safetensors")
     path = tmp_path / "n.safetensors"
     assert "up to 4 tokens" in str(export_network(peak, path))
-    with pytest.raises(InputError, match="build it again with --max-tokens 500"):
+    with pytest.raises(InputError, match="build it again with max_tokens=500"):
         export_network(peak, path, max_tokens=500)
     export_network(peak, tmp_path / "bert", architecture="bert")
     config = json.loads((tmp_path / "bert" / "config.json").read_text())
