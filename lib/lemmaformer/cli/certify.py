@@ -33,7 +33,7 @@ def command(
         str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
     ] = None,
     timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="The time for branch and bound.")
+        float, typer.Option(metavar="SECONDS", help="The time for sampling, and branch and bound.")
     ] = 120,
     var: VariableOption = None,
     shape: ShapeOption = None,

@@ -191,7 +191,7 @@ def test_a_series_says_where_it_has_no_bound():
 
 def test_the_tabulated_softplus_is_as_accurate_as_the_strips_assume():
     u = np.array([-1e3, -41, -40, -7.03, -1 / 32, 0, 0.22, 1 / 32 + 3, 39.99, 40, 40.5, 1e3])
-    values, slopes = arrays._softplus(u)
+    values, slopes = arrays.softplus_at(u)
     assert list(values) == pytest.approx([mp.log1p(mp.exp(x)) for x in u], rel=2e-15, abs=1e-15)
     assert list(slopes) == pytest.approx([1 / (1 + mp.exp(-x)) for x in u], rel=0, abs=1e-15)
 

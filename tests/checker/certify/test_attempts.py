@@ -10,12 +10,10 @@ import pytest
 
 from lemmaformer import InputError, LimitError, certify_network
 from lemmaformer.checker.certify import (
-    attempts,
     branching,
     certificate,
     refutation,
     structure,
-    tape,
 )
 from lemmaformer.checker.certify.attempts import Attempts
 from lemmaformer.checker.certify.cells import Failure
@@ -142,7 +140,7 @@ def steps(monkeypatch):
             aims.append(float(eps))
             return eps if eps >= reach else Failure("no", point)
 
-        monkeypatch.setattr(structure.Plan, "run", run)
+        monkeypatch.setattr(structure.Votes, "run", run)
         return Attempts(ask(SAME, "0"), 1, None, print, timeout), aims
 
     return start
@@ -188,7 +186,7 @@ def test_a_witness_goes_first_and_is_named_if_it_fails(monkeypatch):
     monkeypatch.setattr("lemmaformer.checker.certify.compiled.proof.prove", prove)
     results = [certify_network(witnessed, "0", eps=eps) for eps in (3, 2)]
     assert [(found.bound, found.cells) for found in results] == [(3, 0), (1, 1)]
-    monkeypatch.setattr(structure.Plan, "run", lambda *_: Failure("of no cells", None))
+    monkeypatch.setattr(structure.Votes, "run", lambda *_: Failure("of no cells", None))
     assert certify_network(witnessed, "0", timeout=0).bound == 3
     reason = certify_network(witnessed, "x11", eps=1, timeout=0).reason
     assert re.search("because of no cells.*violates.*because of this cause", reason)
@@ -204,7 +202,7 @@ def test_the_point_at_which_the_cells_failed_is_looked_at(steps):
 @pytest.fixture
 def search(monkeypatch):
     """A stand-in for branch and bound, which notes what it is asked."""
-    found = SimpleNamespace(upper=1.5, count=7, obstacle=None)
+    found = SimpleNamespace(cover=SimpleNamespace(upper=1.5), count=7, obstacle=None)
     found.worst = branching.Probe(0.5, 0, (0.25, 0.5))
 
     def run(goal, deadline, jobs, scheduler, report):
@@ -212,8 +210,10 @@ def search(monkeypatch):
         report(0.25)
 
     found.run = run
-    monkeypatch.setattr(branching, "Search", lambda tapes: vars(found).update(tapes=tapes) or found)
-    monkeypatch.setattr(attempts, "time", SimpleNamespace(monotonic=lambda: 100))
+    monkeypatch.setattr(
+        branching, "BranchAndBound", lambda tapes: vars(found).update(tapes=tapes) or found
+    )
+    monkeypatch.setattr("time.monotonic", lambda: 100)
     return found
 
 
@@ -238,12 +238,12 @@ def test_branch_and_bound_gets_a_goal_that_is_not_rounded_up(search):
 
 
 def test_branch_and_bound_has_the_time_that_is_left(search, monkeypatch):
-    monkeypatch.setattr(structure.Plan, "run", lambda *_: Failure("no", None))
+    monkeypatch.setattr(structure.Votes, "run", lambda *_: Failure("no", None))
     constant = network_of([[0, 1]], tokens=2)
     for eps in None, 2:
         assert certify_network(constant, "0", eps=eps).bound == 1.5
         assert search.given == (220, 1, None) and len(search.tapes) == 1
-    monkeypatch.setattr(tape, "MAX_ROWS", -1)
+    monkeypatch.setattr("lemmaformer.checker.certify.steps.MAX_STEPS", -1)
     assert certify_network(constant, "0", eps=2).outcome == "undecided"
 
 

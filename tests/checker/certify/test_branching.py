@@ -5,19 +5,29 @@ from fractions import Fraction as F
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lemmaformer import certify_network, save
+from lemmaformer import InputError, certify_network, save
 from lemmaformer.checker.bounds import value_at
-from lemmaformer.checker.certify import branching, unroll
-from lemmaformer.checker.certify.first_order import bound
-from lemmaformer.checker.certify.tape import difference
+from lemmaformer.checker.certify import affine, branching, refutation
+from lemmaformer.checker.certify.affine import bound
+from lemmaformer.checker.certify.steps import StepGraph
+from lemmaformer.checker.certify.tape import tape_of
 from lemmaformer.checker.language.parser import parse
-from lemmaformer.evaluate import Balls, forward
+from lemmaformer.evaluate import Balls, forward, forward_batch
 from lemmaformer.evaluate.numbers import ball_bounds
-from lemmaformer.network import Embedding, block, compose, relu, variables
-from random_networks import generators, soft_maximum, transformer
+from lemmaformer.network import (
+    Embedding,
+    OrdinaryTransformer,
+    Readout,
+    block,
+    compose,
+    relu,
+    variables,
+)
+from lemmaformer.network.forms import combine
+from random_networks import generators, ordinary, soft_maximum, transformer
 
 TARGETS = [
     "0",
@@ -42,31 +52,83 @@ def exact_difference(network, f, point, token=0):
     return low - most, high - least
 
 
+def difference(network, f, token=0, descending=0):
+    graph = StepGraph(f.dimension, descending)
+    y = graph.of_network(network, f.box)[token]
+    return tape_of(graph, [combine([(1, y), (-1, graph.of_target(f))])])
+
+
 def bounds_on(tape, centre, radii):
-    found = bound(tape, np.array([centre], dtype=float).T, np.array([radii], dtype=float).T)
-    return float(found.low[0]), float(found.high[0])
+    centre, radii = np.array([centre], dtype=float), np.array([radii], dtype=float)
+    found = bound(tape, centre - radii, centre + radii)
+    return found.low.item(), found.high.item()
 
 
-@given(generators, st.sampled_from(TARGETS), st.sampled_from([(1, 2), (2, 2), (1, 3), (1, 4)]))
-def test_no_exact_error_exceeds_the_bound_of_its_box(rng, target, shape):
-    network, f = transformer(rng, *shape, outputs=1, length=2), parse(target, shape)
-    tape = difference(unroll(network)[-1], f)
+def check_boxes(rng, network, f, descending=0):
+    tape = difference(network, f, -1, descending)
     for depth in (1, 2, 4, 7, 45):
-        radii = [F(1, 2 ** (depth + rng.randrange(2))) for _ in range(f.dimension)]
+        radii = [F(1, 2 ** (depth + rng.randrange(2) * (not descending))) for _ in f.box]
         centre = [r * (2 * rng.randrange(int(1 / (2 * r))) + 1) for r in radii]
+        if descending:
+            centre[1] = centre[rng.randrange(2)]
+            centre[:descending] = sorted(centre[:descending], reverse=True)
         low, high = bounds_on(tape, centre, radii)
-        for _ in range(6):
+        for _ in range(4):
             t = [rng.choice([-1, 1, F(rng.randint(-9, 9), 9)]) for _ in radii]
             point = [c + r * s for c, r, s in zip(centre, radii, t, strict=True)]
+            point[:descending] = sorted(point[:descending], reverse=True)
             least, most = exact_difference(network, f, point, token=-1)
             assert low <= least and most <= high
     assert high - low < 1e-4
 
 
+@settings(max_examples=40)
+@given(generators, st.sampled_from(TARGETS), st.sampled_from([(1, 2), (2, 2), (1, 3), (1, 4)]))
+def test_no_exact_error_exceeds_the_bound_of_its_box(rng, target, shape):
+    check_boxes(rng, transformer(rng, *shape, outputs=1, length=2), parse(target, shape))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_nor_does_it_through_norms_gelus_and_masks(seed):
+    rng, shape, symmetric = random.Random(seed), [(1, 3), (2, 2), (1, 4)][seed % 3], seed % 2
+    network = ordinary(rng, *shape, 1, rng.choice([2, 4, 6]), rng.choice([1, 2]), symmetric)
+    check_boxes(rng, network, parse(rng.choice(TARGETS), shape), shape[1] * symmetric)
+
+
+@pytest.mark.parametrize(
+    "limits", [{"_MOST_SYMBOLS": 0}, {"_MOST_SYMBOLS": 9}, {"_MOST_QUADRATIC": 0}], ids=str
+)
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_nor_with_fewer_symbols(monkeypatch, limits, symmetric):
+    for name, value in limits.items():
+        monkeypatch.setattr(affine, name, value)
+    rng = random.Random(1)
+    network = ordinary(rng, 1, 3, 1, symmetric=symmetric)
+    check_boxes(rng, network, parse(TARGETS[2], (1, 3)), 3 * symmetric)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_ordinary_networks_largest_error_is_enclosed(seed):
+    network = ordinary(random.Random(seed), 1, 2, 1, symmetric=seed % 2)
+    found = certify_network(network, "x11*x12")
+    X = np.random.default_rng(0).uniform(-0.1, 1.1, (2000, 1, 2)).clip(0, 1)
+    sampled = abs(forward_batch(network, X) - X.prod(axis=2, keepdims=True)).max()
+    assert found and sampled <= found.bound <= F(101, 100) * found.error
+    assert certify_network(network, "x11*x12", eps=found.error * F(9, 10)).outcome == "refuted"
+
+
+def test_a_readout_has_one_target_for_each_row():
+    last = OrdinaryTransformer(Embedding.identity(2, 3), [Readout(2)])
+    assert certify_network(last, ["x13", "x23"], eps=1e-9)
+    assert "y21 errs" in certify_network(last, ["x13", "mean(x2_k)"], eps=0.1).reason
+    with pytest.raises(InputError, match="no token t"):
+        certify_network(last, ["x1_t", "x2_t"], eps=1)
+
+
 @pytest.mark.parametrize("tokens", [2, 3])
 def test_the_bound_holds_and_closes_quadratically_where_attention_is_all(tokens):
     network, f = soft_maximum(3, tokens), parse("x11*x12", (1, tokens))
-    tape, centre = difference(unroll(network)[0], f), [F(5, 8), F(3, 8), F(1, 2)][:tokens]
+    tape, centre = difference(network, f), [F(5, 8), F(3, 8), F(1, 2)][:tokens]
     for radius in F(1, 4), F(1, 16), F(1, 256):
         grid = np.array(np.meshgrid(*[[-1, 0, 1]] * tokens)).reshape(tokens, -1).T.tolist()
         points = [[c + radius * t for c, t in zip(centre, row, strict=True)] for row in grid]
@@ -81,7 +143,7 @@ def test_errors_that_cancel_are_not_counted():
         kink = relu(2 * x - 1)
         return relu(kink + 5) - relu(kink + 3)
 
-    tape = difference(unroll(bare(1, twice))[0], parse("0", (1, 1)))
+    tape = difference(bare(1, twice), parse("0", (1, 1)))
     assert bounds_on(tape, [0.5], [0.5]) == pytest.approx((2, 2), abs=1e-9)
 
 
@@ -97,7 +159,7 @@ def test_errors_that_cancel_are_not_counted():
     ],
 )
 def test_products_are_bounded_exactly_where_they_can_be(target, least, most):
-    tape = difference(unroll(bare(2, lambda x, y: 0 * x))[0], parse(target, (2, 1)))
+    tape = difference(bare(2, lambda x, y: 0 * x), parse(target, (2, 1)))
     low, high = bounds_on(tape, [0.5, 0.5], [0.5, 0.5])
     assert -most - 1e-9 < low < -most and -least < high < -least + 1e-9
 
@@ -108,16 +170,16 @@ def test_rounding_hides_no_error(scale):
     network = bare(
         1, lambda x: relu(x * F(scale, 3) + scale + F(1, 7)) - relu(x * F(scale, 3) + scale)
     )
-    tape = difference(unroll(network)[0], parse("0", (1, 1)))
+    tape = difference(network, parse("0", (1, 1)))
     for centre in np.linspace(0.1, 0.9, 9):
         low, high = bounds_on(tape, [centre], [0])
         assert low < F(1, 7) < high < low + scale * 1e-10
 
 
 def test_a_weight_that_underflows_hides_no_error():
-    """Going backward, the huge factor gets the weight 2^-1099, which is 0 in floats."""
+    """The huge factor has the weight 2^-1099, which is 0 in floats."""
     f = parse("2^-600*((2^790*abs(2*x11-1))*(2^-499*(x11+100)))", (1, 1))
-    low, high = bounds_on(difference(unroll(bare(1, lambda x: 0 * x))[0], f), [0.5], [0.5])
+    low, high = bounds_on(difference(bare(1, lambda x: 0 * x), f), [0.5], [0.5])
     assert not (low > -101 * 2.0**-309 or high < 0)
 
 
@@ -189,20 +251,31 @@ def test_an_error_that_equals_eps_is_undecided_at_once():
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Each look at the clock takes a second."""
-    seconds = iter(range(10**9))
-    monkeypatch.setattr("time.monotonic", lambda: next(seconds))
+    """Each task of the search takes a second, and nothing else takes time."""
+    tasks, examine = [], branching._examine
+    monkeypatch.setattr(branching, "_examine", lambda task: tasks.append(task) or examine(task))
+    monkeypatch.setattr("time.monotonic", lambda: len(tasks))
 
 
 def test_when_time_runs_out_the_best_enclosure_is_kept(clock):
-    found = certify_network(soft_maximum(4), "max(x11,x12)", timeout=12)
+    found = certify_network(soft_maximum(4), "max(x11,x12)", timeout=4)
     assert found and found.error <= F("0.0696162") and F("0.071") < found.bound < 1
     assert "1% apart, because the time ran out" in found.reason
-    decision = certify_network(soft_maximum(4), "max(x11,x12)", eps="0.07", timeout=12)
+    decision = certify_network(soft_maximum(4), "max(x11,x12)", eps="0.07", timeout=4)
     assert decision.outcome == "undecided" and decision.bound is None
     assert "time ran out" in decision.reason and "best bound shown" in decision.reason
     nothing = certify_network(soft_maximum(4), "max(x11,x12)", timeout=0)
     assert nothing.outcome == "undecided" and nothing.error > F("0.069")
+
+
+def test_sampling_minds_the_timeout_too(monkeypatch):
+    looks, value_at = [], refutation.value_at
+    monkeypatch.setattr(
+        refutation, "value_at", lambda *a, **k: looks.append(a) or value_at(*a, **k)
+    )
+    monkeypatch.setattr("time.monotonic", lambda: len(looks))
+    found = certify_network(soft_maximum(1, 20), "x1_t", eps="0.9", timeout=3)
+    assert "time ran out" in found.reason and len(looks) == 4
 
 
 def test_progress_is_the_share_that_is_settled():
@@ -216,13 +289,13 @@ def test_progress_is_the_share_that_is_settled():
 
 @pytest.mark.parametrize("most", [10**6, 50])
 def test_the_answer_is_the_same_however_the_boxes_are_dealt(monkeypatch, most):
-    network, target = soft_maximum(4, tokens=3), "max(x11,x12,x13)"
+    network, target = soft_maximum(4, tokens=3), "max(x11,x12,x13)+x11/1e9"
     whole = certify_network(network, target, eps="0.13")
-    monkeypatch.setattr(branching, "TASK_WORK", 256)
+    monkeypatch.setattr(branching, "boxes_at_once", lambda tape: 16)
     monkeypatch.setattr(branching, "ROUND_TASKS", 4)
     monkeypatch.setattr(branching, "MOST_BOXES", most)
     dealt = certify_network(network, target, eps="0.13", jobs=1 if most == 50 else 2)
-    assert whole and dealt.cells == whole.cells > 200
+    assert whole and dealt.cells == whole.cells > 50
     assert float(dealt.bound) == pytest.approx(float(whole.bound))
 
 

@@ -219,7 +219,7 @@ def test_bad_input(frozen, target, options, message):
 
 def test_a_bare_block_is_refused():
     (x,) = variables(1)
-    with pytest.raises(InputError, match="only a standard Transformer"):
+    with pytest.raises(InputError, match="only a standard or an ordinary Transformer"):
         certify_network(block([x], [x]), "x11", eps=1)
 
 
@@ -236,7 +236,9 @@ def test_the_command_tells_the_outcomes_apart(cli, tmp_path):
     )
     assert "at most 0.33333334 at" in run(falling, "-x11", "0.33334")[1]
     assert run(falling, "1/3", "0.9") == (1, "Refuted: y11 errs by at least 0.9999 at x11 = 1.\n")
-    status, text = run(bare(2, 1, lambda x, y: relu(x - y)), "(x11-x21+abs(x11-x21))/2", "1e-30")
+    status, text = run(
+        bare(2, 1, lambda x, y: relu(x - y)), "relu(x11-x21)*exp(x11)*exp(-x11)", "1e-30"
+    )
     assert status == 1 and text.startswith("Undecided: no proof, because")
     status, text = run(falling, "x11", "1e-3x")
     assert status == 2 and text.startswith("Error:")
@@ -255,4 +257,4 @@ def test_the_checker_imports_no_builder():
     *outcomes, modules = ran.stdout.splitlines()
     assert outcomes == ["proved", "refuted"]
     packages = {m.split(".")[1] for m in json.loads(modules) if m.startswith("lemmaformer.")}
-    assert "certify" in packages and not packages & {"constructions", "approximation"}
+    assert "checker" in packages and not packages & {"constructions", "builders"}

@@ -81,8 +81,11 @@ def test_a_cluster_gives_the_same_proof_and_the_same_refutation(network, local, 
 
 
 def test_a_cluster_bounds_the_boxes_of_real_attention(cluster, monkeypatch):
-    question, address = (soft_maximum(4, tokens=3), "max(x11,x12,x13)"), cluster.scheduler_address
-    monkeypatch.setattr(branching, "TASK_WORK", 256)
+    question, address = (
+        (soft_maximum(4, tokens=3), "max(x11,x12,x13)+x11/1e9"),
+        cluster.scheduler_address,
+    )
+    monkeypatch.setattr(branching, "boxes_at_once", lambda tape: 4)
     here = certify_network(*question, eps="0.13")
     with pytest.importorskip("distributed").Client(address) as client:
         before = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)

@@ -57,17 +57,17 @@ def absolute(low: Array, high: Array) -> Strip:
 
 def softplus(low: Array, high: Array) -> Strip:
     """log(1 + e^u) is convex: it lies above a tangent, and furthest above it at an end."""
-    (first, last), _ = _softplus(np.stack([low, high]))
+    (first, last), _ = softplus_at(np.stack([low, high]))
     chord = np.clip((last - first) / (high - low), 0, 1)
     touch = np.fmin(np.fmax(np.log(chord / (1 - chord)), low), high)  # Any point would be sound.
-    value, slope = _softplus(touch)
+    value, slope = softplus_at(touch)
     over = np.maximum(first - slope * low, last - slope * high)
     return _between(slope, value - slope * touch, over, first, last, low, high)
 
 
 def logistic(low: Array, high: Array) -> Strip:
     """1 / (1 + e^-u), which is 1 minus its own mirror image."""
-    _, (first, last) = _softplus(np.stack([low, high]))
+    _, (first, last) = softplus_at(np.stack([low, high]))
     slope = np.clip((last - first) / (high - low), 0, 1 / 4)
     touch = np.arccosh(1 / (2 * slope) - 1)  # Where it has this slope. Any point would be sound.
 
@@ -75,7 +75,7 @@ def logistic(low: Array, high: Array) -> Strip:
         """Of logistic(u) - slope u: at an end, or under a tangent of the concave part."""
         left = np.minimum(np.maximum(start, 0), end)
         t = np.fmin(np.fmax(touch, left), end)
-        _, value = _softplus(t)
+        _, value = softplus_at(t)
         rise = value * (1 - value) - slope
         tangent = value - slope * t + np.maximum(rise * (left - t), rise * (end - t))
         return np.maximum(np.maximum(at_start - slope * start, at_end - slope * end), tangent)
@@ -94,7 +94,7 @@ def _between(
     )
 
 
-def _softplus(u: Array) -> tuple[Array, Array]:
+def softplus_at(u: Array) -> tuple[Array, Array]:
     """Softplus and its slope, which is the logistic function, from Taylor series that Arb made."""
     inside = np.fmin(np.fmax(u, -_REACH), _REACH)
     knots = np.rint(inside * _KNOTS_A_UNIT)

@@ -2,6 +2,7 @@
 
 The exact arguments go first, since they are quick to fail and reach any eps. Sampling comes next,
 as branch and bound is a poor way to find a violation. Branch and bound has the rest of the time.
+The clock starts with the sampling.
 """
 
 import time
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import isfinite, nextafter
+from math import inf, isfinite, nextafter
 
 from lemmaformer.checker.certify.cells import Failure
 from lemmaformer.checker.certify.circuit import Circuit, Unanalysable
@@ -25,6 +26,7 @@ CLOSE = Fraction(101, 100)
 """Without eps, the search ends once the upper bound is within this factor of the lower."""
 _MARGIN = Fraction(9995, 10000)  # Of that factor's last thousandth, half goes to a shorter point.
 _ABOVE_ROUNDING = 1000  # An error within so many times its own rounding is not pursued.
+_GRACE = 0.5  # Seconds past the timeout, in which a point that was found can be confirmed.
 _RETRIES = 12  # Of the exact argument, without eps.
 _STEPS = 1000  # Of the progress bar, in branch and bound.
 
@@ -52,23 +54,35 @@ class Attempts:
             return
         suspect = self.failure.point if self.failure else None
         bends = self._plan.bends if self._plan else set()
-        self.miss = violation(self.question, candidates(self.question, suspect, bends, eps), eps)
+        points = candidates(self.question, suspect, bends, eps, self._deadline)
+        self.miss = violation(self.question, points, eps, self._deadline + _GRACE)
         if self.miss is None:
-            self.miss = violation(self.question, self._by_boxes(eps, self.timeout), eps)
+            points = iter(self._by_boxes(eps, self._seconds_left))
+            self.miss = violation(self.question, points, eps, self._deadline + _GRACE)
 
     def enclose(self) -> None:
         """Work until the bound is close to the miss, or nothing is left to try."""
         bends = self._plan.bends if self._plan else set()
-        for point in candidates(self.question, None, bends, Fraction(0)):
+        for point in candidates(self.question, None, bends, Fraction(0), self._deadline):
             self._look_at(point)
         self._by_witness(self._goal)
-        deadline = time.monotonic() + self.timeout
-        self._tighten_cells(deadline)
+        self._tighten_cells(time.monotonic() + self._seconds_left)
         if not self.is_close:
-            for point in self._by_boxes(None, deadline - time.monotonic()):
+            for point in self._by_boxes(None, self._seconds_left):
                 self._look_at(point)
         assert self.miss
-        self.miss = shortened(self.question, self.miss, self.miss.error * _MARGIN)
+        self.miss = shortened(
+            self.question, self.miss, self.miss.error * _MARGIN, self._deadline + _GRACE
+        )
+
+    @cached_property
+    def _deadline(self) -> float:
+        """With a timeout of 0 there is no branch and bound, and the sampling is done in full."""
+        return time.monotonic() + (self.timeout or inf)
+
+    @property
+    def _seconds_left(self) -> float:
+        return self.timeout and self._deadline - time.monotonic()
 
     @property
     def least(self) -> Fraction:
@@ -85,6 +99,8 @@ class Attempts:
 
     @cached_property
     def _entries(self) -> list[Circuit]:
+        if not isinstance(self.question.network, Transformer):
+            return []  # The exact arguments are about our own constructions.
         try:
             return unroll(self.question.network, self.question.domain.box)
         except Unanalysable as problem:
@@ -96,7 +112,7 @@ class Attempts:
         return Votes(self._entries, self.question.entries) if self._entries else None
 
     def _look_at(self, point: Point) -> None:
-        miss = miss_at(self.question, point)
+        miss = miss_at(self.question, point, self._deadline + _GRACE)
         if self.miss is None or miss.error > self.miss.error:
             self.miss = miss
 
@@ -106,7 +122,7 @@ class Attempts:
 
     def _by_witness(self, eps: Fraction) -> bool:
         """A compiled formula's witness gives one bound, whatever eps is."""
-        if not self.question.network.witness:
+        if not isinstance(self.question.network, Transformer) or not self.question.network.witness:
             return False
         from lemmaformer.checker.certify.compiled.proof import prove
 
@@ -147,17 +163,19 @@ class Attempts:
 
     def _by_boxes(self, eps: Fraction | None, seconds: float) -> list[Point]:
         """Run branch and bound. Return the points that it found worth an exact look."""
-        from lemmaformer.checker.certify.branching import COARSE, Search
-        from lemmaformer.checker.certify.tape import difference
+        from lemmaformer.checker.certify.branching import COARSE, BranchAndBound
+        from lemmaformer.checker.certify.steps import OUT_OF_TIME
+        from lemmaformer.checker.certify.tape import tapes_of
 
-        if not self._entries or seconds <= 0:
+        if seconds <= 0:
+            if self.timeout:
+                self.failure = Failure(OUT_OF_TIME, None)
             return []
         deadline = time.monotonic() + seconds
-        pairs = zip(self._entries, self.question.entries, strict=True)
-        distinct = {(frozenset(entry.output.items()), f): (entry, f) for entry, f in pairs}
         try:
-            search = Search([difference(entry, f) for entry, f in distinct.values()])
-        except Unanalysable:
+            search = BranchAndBound(tapes_of(self.question, deadline))
+        except Unanalysable as problem:
+            self.failure = Failure(str(problem), None)
             return []
         fixed = to_float(self._goal if eps is None else eps)
         fixed = fixed if eps is None or fixed <= eps else nextafter(fixed, 0)
@@ -169,9 +187,9 @@ class Attempts:
             return max(fixed, factor * search.worst.error, _ABOVE_ROUNDING * search.worst.blur)
 
         search.run(goal, deadline, self.jobs, self.scheduler, self._report)
-        if isfinite(search.upper):
-            self._shown(Fraction(search.upper), search.count)
-        if eps is not None and search.upper <= fixed:
+        if isfinite(search.cover.upper):
+            self._shown(Fraction(search.cover.upper), search.count)
+        if eps is not None and search.cover.upper <= fixed:
             return []
         worst = tuple(map(Fraction, search.worst.point))
         reason, place = search.obstacle or (COARSE, search.worst.point)

@@ -14,7 +14,7 @@ from lemmaformer.checker.certify.question import Question, read_question
 from lemmaformer.checker.certify.refutation import Miss
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.outcome import Outcome
-from lemmaformer.network import Transformer, rational
+from lemmaformer.network import OrdinaryTransformer, Transformer, rational
 from lemmaformer.network.boxes import Point
 from lemmaformer.network.scalars import readable_text, short_text
 from lemmaformer.processes import job_count
@@ -69,7 +69,7 @@ class Certificate:
 
 
 def certify_network(
-    network: Transformer,
+    network: Transformer | OrdinaryTransformer,
     target: Any,
     *,
     eps: Any = None,
@@ -91,7 +91,7 @@ def certify_network(
     If the network takes any length, so does the proof: up to `max_tokens`, which is 1,024 by
     default if the target has a `max` or a `min` over the tokens. `shape` asks about one length.
 
-    The proof is about the weights alone. Branch and bound stops after `timeout` seconds. The work
+    The proof is about the weights alone. Sampling and search stop after `timeout` seconds. The work
     is spread over `jobs` processes, or the Dask cluster at `scheduler`; `progress` is called with
     the part that is settled, and the whole.
     """
@@ -165,7 +165,10 @@ def _with_miss(certificate: Certificate, attempts: Attempts) -> Certificate:
 
 
 def _missed(question: Question, miss: Miss, error: str) -> str:
-    entry = "y" + variable_name(miss.entry, question.domain.shape)[1:]
+    entry = (
+        "y"
+        + variable_name(miss.entry, (question.network.outputs, question.network.output_tokens))[1:]
+    )
     return f"{entry} errs by at least {error} at {_place(question, miss.point, readable_text)}"
 
 

@@ -12,7 +12,7 @@ from lemmaformer.checker.bounds.tokens import entries
 from lemmaformer.checker.language.parser import listed, parse, parse_rows
 from lemmaformer.checker.language.variables import read_domain
 from lemmaformer.errors import InputError, quoted
-from lemmaformer.network import Transformer
+from lemmaformer.network import OrdinaryTransformer, Transformer
 from lemmaformer.network.boxes import Point
 from lemmaformer.network.columns import places_of
 from lemmaformer.network.shape import features_at_any_length, parse_shape, read_max_tokens
@@ -27,7 +27,7 @@ class Question:
     `general` is the question for all lengths up to that one, where the targets allow it.
     """
 
-    network: Transformer
+    network: Transformer | OrdinaryTransformer
     targets: tuple[Expression, ...]
     domain: Domain
     conditions: tuple[str, ...]
@@ -50,7 +50,7 @@ class Question:
     def entries(self) -> list[Expression]:
         """For each entry of the output, row by row, its target as a function on the unit cube."""
         plain = [f.on_cube() for f in entries(self.targets)]
-        return plain * self.domain.shape[1] if len(plain) == 1 else plain
+        return plain * self.network.output_tokens if len(plain) == 1 else plain
 
     def matrix(self, point: Point) -> tuple[Point, ...]:
         """The network's input that a point of the cube stands for."""
@@ -62,10 +62,10 @@ def read_question(
     network: Any, target: Any, *, variables: Any, shape: Any, domain: Any, max_tokens: Any = None
 ) -> Question:
     """Check the arguments of `certify_network` against the network."""
-    if not isinstance(network, Transformer):
+    if not isinstance(network, Transformer | OrdinaryTransformer):
         raise InputError(
-            "only a standard Transformer can be certified on a box. "
-            "Give one, such as `approximate` builds."
+            "only a standard or an ordinary Transformer can be certified on a box. "
+            "Give one, such as `approximate` or `from_torch` returns."
         )
     if isinstance(network, Transformer) and network.any_length:
         return _of_any_length(network, target, variables, shape, domain, max_tokens)
@@ -81,6 +81,12 @@ def read_question(
         targets = [parse(source, box) for source in sources]
     except InputError as error:
         raise type(error)(f"{error}{remark}") from None
+    if network.output_tokens < n and any("t" in f.steps[-1].tokens for f in targets):
+        raise InputError(
+            "the network reads out one token for all, so the target has no token t of its own. "
+            "Name the token, as in x12, or use a reduction, as in mean(x1_k)."
+        )
+    n = network.output_tokens
     if len(targets) == rows > 1 and any(f.has_tokens for f in targets):
         targets = [f for f in targets for _ in range(n)]
     if not targets or (len(targets) != rows * n and (len(targets), rows) != (1, 1)):
@@ -143,7 +149,7 @@ def _bound_by_name(asked: Domain, stored: tuple[str, ...] | None) -> Domain:
     return read_domain(shape=asked.shape, variables={name: sides[name] for name in names})
 
 
-def _remark(network: Transformer, asked: Domain) -> str:
+def _remark(network: Transformer | OrdinaryTransformer, asked: Domain) -> str:
     if not network.domain or not network.claimed_error or not network.claimed_error.target:
         return ""
     built = Domain.from_columns(asked.shape, network.domain, network.columns)

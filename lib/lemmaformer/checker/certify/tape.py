@@ -1,209 +1,156 @@
-"""Network minus target as one short list of stages, each a matrix and a few nonlinear steps.
+"""The steps of network minus target, in floats, as short lists of stages that run on arrays.
 
-The rows of the tape are the inputs and then the nonlinear values, stage by stage. Whatever is
-linear between two of them has been multiplied out exactly, and is rounded to floats once.
+A stage holds the steps of one kind whose operands are known by then. Stage 0 is the input. The
+exact weights of the forms between stages are rounded here, once.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
+from math import inf
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq
 from scipy import sparse
 
-from lemmaformer.checker.bounds import arrays
-from lemmaformer.checker.bounds.arrays import Array, Strip
-from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.bounds.expression import Expression, Step, Steps
-from lemmaformer.checker.certify.circuit import Abs, Circuit, Relu, Share, Times, Unanalysable, unit
+from lemmaformer.checker.bounds.arrays import Array
+from lemmaformer.checker.certify.question import Question
+from lemmaformer.checker.certify.steps import Curve, StepGraph
+from lemmaformer.checker.certify.symmetry import is_symmetric
 from lemmaformer.evaluate.numbers import to_float
 from lemmaformer.network import rational
-from lemmaformer.network.forms import CONSTANT, Form, combine, substitute
+from lemmaformer.network.forms import CONSTANT, Form, combine
 
-MAX_ROWS = 20_000
-_SPARSE_BELOW = 0.03  # A matrix with a smaller share of nonzeros is faster without its zeros.
+_LARGE = 2**14  # A matrix of so many entries is kept without its zeros.
+_WASTE = 64  # A piece is cut where it would gain so many zeros.
 
-Curve = Callable[[Array, Array], Strip]
+
+@dataclass(frozen=True)
+class Block:
+    """The weights of some forms on the rows of the stage `source`, and their absolute values.
+
+    `pieces` has the same weights as small dense matrices, each with its rows and columns: most
+    forms read only one token.
+    """
+
+    source: int
+    matrix: Any
+    sizes: Any
+    pieces: tuple[tuple[slice, slice, Array], ...]
 
 
 @dataclass(frozen=True)
 class Forms:
-    """Linear forms in the rows `reads` of the tape: `matrix` times those, plus `bias`."""
+    """Linear forms in the rows of earlier stages, the latest stage first."""
 
-    reads: Any
-    matrix: Any
-    sizes: Any  # The matrix's absolute values.
+    blocks: tuple[Block, ...]
     bias: Array
 
 
 @dataclass(frozen=True)
 class Stage:
-    """The rows `rows` are `curve` of `operands`. Without a curve, each is a product, and its
-    column of each of the two `sides` marks one factor among the operands."""
+    """Each row of `reads` lists the places, among the `operands`, of one step's operands.
+    No step's size exceeds its entry of `limits`."""
 
-    rows: slice
-    operands: Forms
     curve: Curve | None
-    sides: tuple[Any, ...] = ()
+    operands: Forms
+    reads: Any
+    limits: Array
 
 
 @dataclass(frozen=True)
 class Tape:
-    """A function of `dimension` inputs. No sum in it has more than `terms` terms."""
+    """Some functions of `dimension` inputs, with `rows` steps and inputs in all.
+
+    They equal the network's errors wherever the first `descending` inputs never rise.
+    """
 
     dimension: int
+    descending: int
     rows: int
-    terms: int
     stages: tuple[Stage, ...]
-    output: Forms
+    outputs: Forms
 
 
-def difference(entry: Circuit, f: Expression) -> Tape:
-    """The tape of one entry of a network's output, minus its target."""
-    if len(entry.nodes) > MAX_ROWS:
-        raise Unanalysable(f"it has more than {MAX_ROWS:,} neurons")
-    graph = _Graph(f.dimension)
-    return graph.tape(combine([(1, graph.of_network(entry)), (-1, graph.of_target(f))]))
+def tapes_of(question: Question, deadline: float = inf) -> list[Tape]:
+    """The errors of all entries. Those that depend on the same inputs share a tape."""
+    descending = question.network.tokens if is_symmetric(question) else 0
+    graph = StepGraph(question.dimension, descending, deadline)
+    outputs = graph.of_network(question.network, question.domain.box)
+    targets = {f: graph.of_target(f) for f in dict.fromkeys(question.entries)}
+    inputs = {axis: 1 << axis for axis in range(graph.dimension)} | {CONSTANT: 0}
+
+    def inputs_of(*forms: Form) -> int:
+        found = 0
+        for name in chain(*forms):
+            found |= inputs[name]
+        return found
+
+    for name, step in graph.steps.items():
+        inputs[name] = inputs_of(*step.operands)
+    groups: dict[int, dict[Any, Form]] = defaultdict(dict)
+    for y, f in zip(outputs, question.entries, strict=True):
+        error = combine([(1, y), (-1, targets[f])])
+        groups[inputs_of(error)][frozenset(error.items())] = error
+    return [tape_of(graph, [*errors.values()]) for errors in groups.values()]
 
 
-class _Graph:
-    """Nonlinear steps on linear forms. Equal steps are one, whichever side they come from."""
+def tape_of(graph: StepGraph, outputs: Sequence[Form]) -> Tape:
+    """The tape of some forms, with only the steps that they need."""
+    needed = {*chain(*outputs)}
+    for name, step in reversed(graph.steps.items()):
+        if name in needed:
+            needed.update(*step.operands)
+    levels: dict[int, int] = defaultdict(int)
+    groups: dict[tuple[int, Curve | None, int], list[int]] = defaultdict(list)
+    for name, (curve, operands) in graph.steps.items():
+        if name in needed:
+            levels[name] = 1 + max((levels[each] for each in chain(*operands)), default=0)
+            groups[levels[name], curve, len(operands)].append(name)
 
-    def __init__(self, dimension: int) -> None:
-        self.dimension = dimension
-        self.steps: dict[int, tuple[Curve | None, tuple[Form, ...]]] = {}
-        self.known: dict[Any, int] = {}
-        self.curves: dict[Expression, Curve] = {}
-
-    def apply(self, curve: Curve | None, *operands: Form) -> Form:
-        key = curve, *(frozenset(form.items()) for form in operands)
-        name = self.known.setdefault(key, self.dimension + len(self.steps))
-        self.steps[name] = curve, operands
-        return unit(name)
-
-    def times(self, left: Form, right: Form) -> Form:
-        linear = Times(left, right).linear
-        return self.apply(None, left, right) if linear is None else linear
-
-    def relu(self, form: Form) -> Form:
-        """max(0, form). Of a form and its negative, only one becomes a step."""
-        if form.keys() <= {CONSTANT}:
-            return form if form.get(CONSTANT, 0) > 0 else {}
-        mirrored = combine([(-1, form)])
-        if (arrays.relu, frozenset(mirrored.items())) in self.known:
-            return combine([(1, form), (1, self.apply(arrays.relu, mirrored))])
-        return self.apply(arrays.relu, form)
-
-    def share(self, leads: Sequence[Form]) -> Form:
-        """The exponentials are added up in logarithms, where nothing overflows or curves much."""
-        total = leads[0]
-        for lead in leads[1:]:
-            more = self.apply(arrays.softplus, combine([(1, lead), (-1, total)]))
-            total = combine([(1, total), (1, more)])
-        return self.apply(arrays.logistic, combine([(-1, total)]))
-
-    def of_network(self, circuit: Circuit) -> Form:
-        values: dict[int, Form] = {}
-        for name, node in circuit.nodes.items():
-            forms = [substitute(form, values) for form in node.forms]
-            match node:
-                case Relu():
-                    values[name] = self.relu(*forms)
-                case Abs():
-                    values[name] = self.apply(arrays.absolute, *forms)
-                case Times():
-                    values[name] = self.times(*forms)
-                case Share():
-                    values[name] = self.share(forms)
-                case _:
-                    raise TypeError(node)
-        return substitute(circuit.output, values)
-
-    def of_target(self, f: Expression) -> Form:
-        values: list[Form] = []
-        for index, step in enumerate(f.steps):
-            values.append(self.of_step(f, index, [values[a] for a in step.arguments]))
-        return values[-1]
-
-    def of_step(self, f: Expression, index: int, operands: list[Form]) -> Form:
-        step = f.steps[index]
-        match step.operation, operands:
-            case "number", _:
-                return combine([(mpq(step.value), unit(CONSTANT))])
-            case "variable", _:
-                return unit(step.value.numerator)
-            case "+" | "-", [u, v]:
-                return combine([(1, u), (1 if step.operation == "+" else -1, v)])
-            case "*", [u, v]:
-                return self.times(u, v)
-            case "max" | "min", _:
-                # From the simpler operand, so that a steep one does not cancel against itself.
-                (u, v), sign = sorted(operands, key=len), 1 if step.operation == "max" else -1
-                return combine([(1, u), (sign, self.relu(combine([(sign, v), (-sign, u)])))])
-            case "abs", [u]:
-                return self.apply(arrays.absolute, u)
-        g = _of_first_argument(f, step)
-        curve = self.curves.setdefault(g, partial(arrays.function, g))
-        return self.apply(curve, operands[0] if operands else {})
-
-    def tape(self, output: Form) -> Tape:
-        needed = set(output)
-        for name, (_, operands) in reversed(self.steps.items()):
-            if name in needed:
-                needed.update(*operands)
-        levels: dict[int, int] = defaultdict(int)
-        groups: dict[tuple[int, Curve | None], list[int]] = defaultdict(list)
-        for name, (curve, operands) in self.steps.items():
-            if name in needed:
-                levels[name] = 1 + max((levels[each] for each in chain(*operands)), default=0)
-                groups[levels[name], curve].append(name)
-        rows = {axis: axis for axis in range(self.dimension)}
-        stages = []
-        for (_, curve), names in sorted(groups.items(), key=lambda group: group[0][0]):
-            stages.append(_stage(curve, [self.steps[name][1] for name in names], rows))
-            rows |= {name: row for row, name in enumerate(names, len(rows))}
-        return Tape(self.dimension, len(rows), 2 * len(rows), tuple(stages), _forms([output], rows))
+    places, lengths = {axis: (0, axis) for axis in range(graph.dimension)}, [graph.dimension]
+    stages = []
+    for (_, curve, _), names in sorted(groups.items(), key=lambda group: group[0][0]):
+        graph.mind_the_limits()
+        distinct: dict[Any, int] = {}
+        keys = ([frozenset(f.items()) for f in graph.steps[name].operands] for name in names)
+        reads = np.array([[distinct.setdefault(key, len(distinct)) for key in k] for k in keys])
+        limits = np.array([graph.limits.get(name, inf) for name in names])
+        stages.append(Stage(curve, _forms([*map(dict, distinct)], places, lengths), reads, limits))
+        places |= {name: (len(stages), row) for row, name in enumerate(names)}
+        lengths.append(len(names))
+    last = _forms(outputs, places, lengths)
+    return Tape(graph.dimension, graph.descending, len(places), tuple(stages), last)
 
 
-def _of_first_argument(f: Expression, step: Step) -> Expression:
-    """A step as a function of its first argument. The table makes any others constants."""
-    steps = Steps()
-
-    def copied(index: int) -> int:
-        return steps.copy(f.steps[index], [*map(copied, f.steps[index].arguments)])
-
-    arguments = [steps.variable(0, "u"), *map(copied, step.arguments[1:])]
-    last = steps.copy(step, arguments[: len(step.arguments)])
-    return steps.expression(last, Domain.cube((1, 1)), step.operation)
-
-
-def _stage(curve: Curve | None, operands: list[tuple[Form, ...]], rows: dict[int, int]) -> Stage:
-    span = slice(len(rows), len(rows) + len(operands))
-    if curve:
-        return Stage(span, _forms([form for (form,) in operands], rows), curve)
-    distinct: dict[Any, int] = {}
-    keys = ([tuple(form.items()) for form in pair] for pair in operands)
-    places = np.array([[distinct.setdefault(key, len(distinct)) for key in pair] for pair in keys])
-    identity = sparse.eye_array(len(distinct), format="csc")
-    sides = tuple(identity[:, side] for side in places.T)
-    return Stage(span, _forms([*map(dict, distinct)], rows), None, sides)
+def _pieces(matrix: Any) -> tuple[tuple[slice, slice, Array], ...]:
+    """Cut a matrix into runs of rows, each with the run of columns that it reads."""
+    runs: list[list[int]] = []
+    for i in np.flatnonzero(np.diff(matrix.indptr)).tolist():
+        read = matrix.indices[matrix.indptr[i] : matrix.indptr[i + 1]]
+        own = [i, i + 1, int(read.min()), int(read.max()) + 1]
+        top, bottom, left, right = runs[-1] if runs else own
+        joint = [top, i + 1, min(left, own[2]), max(right, own[3])]
+        gained = (i + 1 - top) * (joint[3] - joint[2]) - (bottom - top) * (right - left)
+        if runs and gained - (own[3] - own[2]) < _WASTE:
+            runs[-1] = joint
+        else:
+            runs.append(own)
+    return tuple((slice(a, b), slice(c, d), matrix[a:b, c:d].toarray()) for a, b, c, d in runs)
 
 
-def _forms(forms: Sequence[Form], rows: dict[int, int]) -> Forms:
-    read = sorted({rows[name] for name in chain(*forms) if name != CONSTANT}) or [0]
-    reads: Any = np.array(read)
-    if read[-1] - read[0] < 2 * len(read):  # A slice costs no copy.
-        read, reads = [*range(read[0], read[-1] + 1)], slice(read[0], read[-1] + 1)
-    column = {row: j for j, row in enumerate(read)}
-    entries = sparse.dok_array((len(forms), len(read)))
+def _forms(forms: Sequence[Form], places: dict[int, tuple[int, int]], lengths: list[int]) -> Forms:
+    entries = defaultdict(list)
     for i, form in enumerate(forms):
         for name in form.keys() - {CONSTANT}:
-            entries[i, column[rows[name]]] = to_float(rational(form[name]))
-    is_sparse = entries.nnz < _SPARSE_BELOW * len(forms) * len(read)
-    matrix = entries.tocsr() if is_sparse else entries.toarray()
-    bias = np.array([to_float(rational(form.get(CONSTANT, 0))) for form in forms])
-    return Forms(reads, matrix, abs(matrix), bias[:, None])
+            source, row = places[name]
+            entries[source].append((to_float(rational(form[name])), i, row))
+    blocks = []
+    for source in sorted(entries, reverse=True):
+        weights, *positions = zip(*entries[source], strict=True)
+        matrix = sparse.csr_array((weights, positions), shape=(len(forms), lengths[source]))
+        pieces = _pieces(matrix)
+        matrix = matrix.toarray() if len(forms) * lengths[source] < _LARGE else matrix
+        blocks.append(Block(source, matrix, abs(matrix), pieces))
+    return Forms(tuple(blocks), np.array([to_float(rational(f.get(CONSTANT, 0))) for f in forms]))

@@ -55,7 +55,10 @@ def unroll(network: Transformer, box: Box | None = None) -> list[Circuit]:
     ]
 
 
-def _affine(W: Matrix, token: Sequence[Form], bias: Matrix | None = None, column: int = 0) -> Token:
+def affine_forms(
+    W: Matrix, token: Sequence[Form], bias: Matrix | None = None, column: int = 0
+) -> Token:
+    """W times a token, plus one column of the bias."""
     rows: list[list[tuple[mpq, Form]]] = [[] for _ in range(W.shape[0])]
     for (i, j), w in W.entries.items():
         rows[i].append((to_mpq(w), token[j]))
@@ -75,7 +78,7 @@ def _each(step: Callable[[Token], Token], tokens: list[Token]) -> list[Token]:
     return results
 
 
-def _less(token: Token, other: Token) -> Token:
+def less(token: Token, other: Token) -> Token:
     return [combine([(1, a), (-1, b)]) for a, b in zip(token, other, strict=True)]
 
 
@@ -90,8 +93,8 @@ class _Unroller(Pass[list[Token]]):
 
     def affine(self, W: Matrix, X: list[Token], b: Matrix | None = None) -> list[Token]:
         if b is not None and b.shape[1] > 1:
-            return [_affine(W, token, b, j) for j, token in enumerate(X)]
-        return _each(lambda token: list(map(self.unmirror, _affine(W, token, b))), X)
+            return [affine_forms(W, token, b, j) for j, token in enumerate(X)]
+        return _each(lambda token: list(map(self.unmirror, affine_forms(W, token, b))), X)
 
     def relu(self, X: list[Token]) -> list[Token]:
         return _each(self.rectify, X)
@@ -109,10 +112,10 @@ class _Unroller(Pass[list[Token]]):
         """What the token with this query gets from a head."""
         mean, scores = values[0], [Form()]
         for value, key in zip(values[1:], keys[1:], strict=True):
-            factors = zip(_less(key, keys[0]), query, strict=True)
+            factors = zip(less(key, keys[0]), query, strict=True)
             score = combine((1, self.times(*pair)) for pair in factors)
-            share = unit(self.new(Share(tuple(_less(scores, [score] * len(scores))))))
-            moves = [self.times(share, gap) for gap in _less(value, mean)]
+            share = unit(self.new(Share(tuple(less(scores, [score] * len(scores))))))
+            moves = [self.times(share, gap) for gap in less(value, mean)]
             mean = [combine([(1, a), (1, b)]) for a, b in zip(mean, moves, strict=True)]
             scores.append(score)
         return mean
