@@ -113,8 +113,8 @@ class Judge:
         if change <= room:
             text = f"In {dtype}, rounding changes no output by more than {_above(change)}"
             return Rounding(dtype, change, True, f"{text} on {where}.{note}")
-        problem = f"In {dtype}, {_effect(change)} on {where}. The limit is {allowed}."
-        finer = dtype == "float32" and self._bound("float64").on_domain(room) <= room
+        problem = f"In {dtype}, on {where}, {_effect(change)}. The limit is {allowed}."
+        finer = dtype == "float32" and bool((again := self("float64")) or again.excused)
         return _refusal(dtype, change, problem, finer, ["allow more with --eps"] * isfinite(change))
 
     def _at_rows(self, dtype: str, bound: RoundingBound, eps: Fraction) -> Rounding:
@@ -128,7 +128,7 @@ class Judge:
         if change <= eps:
             text = f"Proved: in {dtype}, rounding changes the output by at most {_above(change)}"
             return Rounding(dtype, change, True, f"{text} at {where}, which is within {limit}.")
-        problem = f"In {dtype}, {_effect(change)} at a row of the table. The limit is {limit}."
+        problem = f"In {dtype}, at a row of the table, {_effect(change)}. The limit is {limit}."
         finer = dtype == "float32" and self._bound("float64").at_points(points) <= eps
         others = ["allow more with --eps" if isfinite(change) else "use the compact construction"]
         return _refusal(dtype, change, problem, finer, others)
@@ -211,7 +211,7 @@ def _refusal(dtype: str, change: float, problem: str, finer: bool, others: list[
 
 def _effect(change: float) -> str:
     if change == inf:
-        return "rounding has no finite bound, so a number may overflow"
+        return "the bound on rounding is infinite, as it is if a number may overflow"
     return f"rounding may change an output by {_above(change)}"
 
 
