@@ -25,7 +25,7 @@ def test_it_leaves_a_file_that_computes_the_readers_function(
     page = exercise("start_here", {CHOICE: f"{target!r}, {eps!r}"})
     assert page.error == "" and re.search(r"\bproved\n", page.text)
     assert float(re.search(r"your function +(\S+)", page.text)[1]) == pytest.approx(value)
-    assert ("The file misses your ε" in page.text) == (eps == "1e-20")
+    assert ("The file claims nothing" in page.text) == (eps == "1e-20")
 
     session = onnxruntime.InferenceSession(tmp_path / "my_transformer.onnx")
     (output,) = session.run(None, {"X": np.array([[[0.25, 0.5]]])})
