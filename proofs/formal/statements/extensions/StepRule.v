@@ -5,6 +5,7 @@ From Lemmaformer Require Import Model Networks Lipschitz PointMass.
 Import ListNotations.
 Open Scope R_scope.
 
+(** F is 1-Lipschitz on R^m. *)
 Definition never_stretches (m : nat) (F : vec -> vec) : Prop :=
   forall x x', euclid m (F x) (F x') <= euclid m x x'.
 

@@ -18,9 +18,11 @@ Fixpoint words (D s : nat) : list (list nat) :=
   | S s' => [] :: flat_map (fun k => map (cons k) (words D s')) (seq 0 D)
   end.
 
+(** The product of the entries of h that a word lists. *)
 Fixpoint word_value (w : list nat) (h : vec) : R :=
   match w with [] => 1 | k :: w' => h k * word_value w' h end.
 
+(** The polynomial of degree at most s with the coefficient [c w] for each word w. *)
 Definition word_polynomial (D s : nat) (c : list nat -> R) (h : vec) : R :=
   Sum_over (words D s) (fun w => c w * word_value w h).
 

@@ -18,18 +18,22 @@ Definition extended (start : nat) (A : attention) (h : attention_head) : attenti
   let wide := widened start (rows A) (head_size A) in
   Head (transpose (wide (transpose (W_O h)))) (wide (W_V h)) (wide (W_K h)) (wide (W_Q h)).
 
+(** The heads of both layers, each on the rows of its own layer. *)
 Definition beside_attention (A A' : attention) : attention :=
   Attention (rows A + rows A') (Nat.max (head_size A) (head_size A'))
     (map (extended 0 A) (heads A) ++ map (extended (rows A) A') (heads A')).
 
+(** Two lists of stages side by side, stage by stage. *)
 Fixpoint beside_stages (l l' : list (attention * block)) : list (attention * block) :=
   match l, l' with
   | (A, B) :: r, (A', B') :: r' => (beside_attention A A', beside B B') :: beside_stages r r'
   | _, _ => []
   end.
 
+(** An embedding's matrix, as a map. *)
 Definition embedding_map (T : transformer) : affine := Affine (d_in T) (d_0 T) (W_EB T) zeros.
 
+(** Two Transformers side by side, layer by layer. *)
 Definition beside_transformer (T T' : transformer) : transformer :=
   Transformer (tokens T) (d_in T + d_in T') (d_0 T + d_0 T')
     (weight (beside_map (embedding_map T) (embedding_map T'))) (on_top (d_0 T) (B_EB T) (B_EB T'))

@@ -9,7 +9,8 @@ From Lemmaformer Require Import Model Rate Closeness Lengths Shapes Lemma28 Lemm
 Import ListNotations.
 Open Scope R_scope.
 
-(** r becomes the layer's growth. Delta is amplified, and the layer's own weights add to it. *)
+(** The state (r, Delta) bounds the norm of a layer's input, and its change per unit change of the
+    weights. r becomes the block's growth. Delta is amplified, and the block's weights add to it. *)
 Definition after_block (n a : nat) (B : R) (F : block) (state : R * R) : R * R :=
   let (r, Delta) := state in
   let b := outputs (final F) in
@@ -17,6 +18,7 @@ Definition after_block (n a : nat) (B : R) (F : block) (state : R * R) : R * R :
    block_by_input a b (depth F) (width F) B * Delta
    + block_by_weights n a b (depth F) (width F) B r).
 
+(** The same for an attention layer. *)
 Definition after_attention (n : nat) (B : R) (A : attention) (state : R * R) : R * R :=
   let (r, Delta) := state in
   let H := length (heads A) in
@@ -24,6 +26,7 @@ Definition after_attention (n : nat) (B : R) (A : attention) (state : R * R) : R
    attention_by_input n (rows A) H (head_size A) B r * Delta
    + attention_by_weights n (rows A) H (head_size A) B r).
 
+(** An attention layer, and then its block. *)
 Definition after_stage (n : nat) (B_FF B_SA : R) (state : R * R) (stage : attention * block) :=
   let (A, F) := stage in after_block n (rows A) B_FF F (after_attention n B_SA A state).
 

@@ -16,6 +16,7 @@ Definition consistent (d n N : nat) (X : nat -> mat) (Y : nat -> vec) : Prop :=
   forall i j k l, (i < N)%nat -> (j < N)%nat -> (k < n)%nat -> (l < n)%nat ->
     same_context d n (X i) k (X j) l -> Y i k = Y j l.
 
+(** At token k of sequence i, T returns the label [Y i k]. *)
 Definition returns (n N : nat) (T : transformer) (X : nat -> mat) (Y : nat -> vec) : Prop :=
   forall i k, (i < N)%nat -> (k < n)%nat -> run T (X i) O k = Y i k.
 

@@ -9,6 +9,7 @@ Open Scope R_scope.
 Fixpoint Product_of (n : nat) (a : vec) : R :=
   match n with O => 1 | S k => Product_of k a * a k end.
 
+(** The first d entries of x lie in [0, 1]. *)
 Definition in_unit_cube (d : nat) (x : vec) : Prop := forall i, (i < d)%nat -> 0 <= x i <= 1.
 
 (** A round of p products with m folds each, and a tournament of r + 1 rounds. *)

@@ -5,6 +5,7 @@ From Lemmaformer Require Import Model Networks.
 Import ListNotations.
 Open Scope R_scope.
 
+(** The slope from point i to the next, and how much it changes at point i. *)
 Definition slope (x y : vec) (i : nat) : R := (y (S i) - y i) / (x (S i) - x i).
 Definition turn (x y : vec) (i : nat) : R :=
   slope x y i - match i with O => 0 | S k => slope x y k end.

@@ -12,6 +12,7 @@ Definition sharpness (n : nat) (r' P : R) : R := ln (8 * INR n * sqrt (INR n) * 
 Definition maximum_head (t : R) : attention_head :=
   Head (matrix [[]; []; [1]]) (matrix [[1]]) (matrix [[t]]) (matrix [[0; 1]]).
 
+(** The layer with that head alone. *)
 Definition maximum_layer (t : R) : attention := Attention 3 3 [maximum_head t].
 
 (** M is one of the numbers, and each of the others equals it or is at least 2 below it. *)

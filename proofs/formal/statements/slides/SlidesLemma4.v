@@ -5,9 +5,11 @@ From Coq Require Import Reals List.
 Import ListNotations.
 Open Scope R_scope.
 
+(** d is a metric on X. *)
 Definition is_metric {X : Type} (d : X -> X -> R) : Prop :=
   forall x y z, (d x y = 0 <-> x = y) /\ d x y = d y x /\ d x z <= d x y + d y z.
 
+(** f is 1-Lipschitz. *)
 Definition nonexpansive {X : Type} (d : X -> X -> R) (f : X -> R) : Prop :=
   forall x y, Rabs (f x - f y) <= d x y.
 
@@ -19,6 +21,7 @@ Definition is_compact {X : Type} (d : X -> X -> R) : Prop :=
 (** The five hypotheses on the space and on the set L of 1-Lipschitz functions. *)
 Inductive hypothesis := Maxima | Minima | Separation | Compactness | Two_points.
 
+(** What each of them says. *)
 Definition meets {X : Type} (d : X -> X -> R) (L : (X -> R) -> Prop) (h : hypothesis) : Prop :=
   match h with
   | Maxima => forall f g, L f -> L g -> L (fun x => Rmax (f x) (g x))
@@ -32,6 +35,7 @@ Definition meets {X : Type} (d : X -> X -> R) (L : (X -> R) -> Prop) (h : hypoth
 Definition is_dense {X : Type} (d : X -> X -> R) (L : (X -> R) -> Prop) : Prop :=
   forall f eps, nonexpansive d f -> 0 < eps -> exists g, L g /\ forall x, Rabs (g x - f x) <= eps.
 
+(** A set of 1-Lipschitz functions that meets all five is dense among them. *)
 Definition lipschitz_lemma_4 : Prop :=
   forall (X : Type) (d : X -> X -> R) (L : (X -> R) -> Prop),
   is_metric d -> (forall f, L f -> nonexpansive d f) ->

@@ -34,6 +34,7 @@ Fixpoint cell_lists (g n : nat) : list (list nat) :=
 Definition on_centres (low h : R) (n : nat) (cells : list nat) : context :=
   map (fun j => (/ INR n, point (centre low h j))) cells.
 
+(** The greatest of the terms of a list, and 0 if it is empty. *)
 Definition greatest {A : Type} (term : A -> R) (l : list A) : R :=
   match l with [] => 0 | a :: l' => fold_right (fun b => Rmax (term b)) (term a) l' end.
 
@@ -58,6 +59,7 @@ Definition lipschitz_on_a_line : Prop :=
     Rabs (line_network low h g n Q F mu x - F mu x)
       <= h / 2 + (L - h) / (2 * INR n) + L / (2 * INR Q).
 
+(** The Transformers in C_1 are closed under max and min. *)
 Definition lipschitz_lattice : Prop :=
   forall d Omega f g, lipschitz_transformer d Omega f -> lipschitz_transformer d Omega g ->
   lipschitz_transformer d Omega (fun mu x => Rmax (f mu x) (g mu x)) /\
