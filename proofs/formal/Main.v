@@ -8,6 +8,7 @@ From Lemmaformer Require Import Measure Minimax StandardLaw minimax_lower_bound.
 From Lemmaformer Require Import ternary_theorem ternary_rate.
 
 From Lemmaformer Require Import lemma_01_mlp lemma_02_attention theorem_3_density.
+From Lemmaformer Require Import LipschitzMeasures AttentionLimit DensityLimit.
 
 (** Lai & Sun's Theorems 1 and 2, and the theorem with one attention layer. One network with a
     single working head serves for all three, so this does not check the paper's proofs. *)
@@ -39,3 +40,7 @@ Theorem exact_rate_holds : exact_rate. Proof. exact exact_rate_proved. Qed.
 Theorem lipschitz_lemma_1_holds : lipschitz_lemma_1. Proof. exact lipschitz_lemma_1_proved. Qed.
 Theorem lipschitz_lemma_2_holds : lipschitz_lemma_2. Proof. exact lipschitz_lemma_2_proved. Qed.
 Theorem lipschitz_density_holds : lipschitz_density. Proof. exact lipschitz_density_proved. Qed.
+
+(** Lemma 2 and Theorem 3 again, for every probability measure on a bounded set. *)
+Theorem measure_lemma_2_holds : measure_lemma_2. Proof. exact measure_lemma_2_proved. Qed.
+Theorem measure_density_holds : measure_density. Proof. exact measure_density_proved. Qed.

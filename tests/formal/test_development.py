@@ -19,6 +19,7 @@ HEADLINES = (
     *("standard_law_exists", "standard_means_agree", "minimax_lower_bound"),
     *("ternary_approximation", "exact_rate"),
     *("lipschitz_lemma_1", "lipschitz_lemma_2", "lipschitz_density"),
+    *("measure_lemma_2", "measure_density"),
 )
 
 
