@@ -127,10 +127,10 @@ def _interval(value: Any) -> Interval | None:
 
 def _ends(ball: Any) -> Interval:
     """Return a ball's ends. A part below 2^-1000000, too long to write out, is rounded outward."""
-    tiny = Fraction(1, 2**1_000_000)
     (_, low), (_, wide) = ball.mid().man_exp(), ball.rad().man_exp()
     if min(low, wide) > -2_000_000:
         return ball_bounds(ball)
+    tiny = Fraction(1, 1 << 1_000_000)
     if ball.abs_upper() < flint.arb(2) ** -1_000_000:
         return (Fraction(0) if ball >= 0 else -tiny), (Fraction(0) if ball <= 0 else tiny)
     if low > -2_000_000:
