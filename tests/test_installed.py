@@ -112,7 +112,8 @@ def test_the_readme_shows_what_coq_checks(installed_coq, site, papers):
     checked = [s for s in papers if s["formal"] and s["formal"]["status"] == "checked"]
     whole = [s for s in checked if set(s["formal"]["parts"]) == set(s["parts"])]
     labels = Counter(s["label"] for s in papers)
-    assert len(checked) >= 36 and len(whole) == labels["Coq proof"]
+    in_coq = labels["Coq proof"] + labels["Coq proof with assumptions"]
+    assert len(checked) >= 36 and len(whole) == in_coq
     for label, count in labels.items():
         assert f"| {label} | {count} |" in README.replace("*", "")
     # To renew the picture: make proofs && cp site/graph.svg docs/graph.svg

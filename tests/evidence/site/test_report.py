@@ -151,6 +151,8 @@ def test_a_theorem_stands_only_if_it_is_true_as_printed_and_rests_on_nothing_tha
     assert main_results(good) == (
         "**All 2 theorems stand as printed**, 1 of them through a repaired proof."
     )
+    assuming = theorem("holds", "true", "Coq proof with assumptions")
+    assert "proof of 1 needs an assumption" in main_results([*good, assuming])
     assert main_results(good[:1] + bad) == "**1 of the 3 theorems stand as printed**."
 
 

@@ -99,10 +99,12 @@ def main_results(verdicts: Sequence[Verdict]) -> str:
         return ""
     repaired = sum(verdict.verdict == "proof-repaired" for verdict in standing)
     changed = sum(verdict.verdict == "statement-repaired" for verdict in founded)
+    assuming = sum(verdict.rests_on_label == COQ_ASSUMING for verdict in standing)
     share = "All" if standing == theorems else f"{len(standing)} of the"
     return (
         f"**{share} {len(theorems)} theorems stand as printed**"
         + (f", {repaired} of them through a repaired proof." if repaired else ".")
+        + f" Coq's proof of {assuming} needs an assumption, which is listed." * bool(assuming)
         + f" {changed} more stand{'s' * (changed == 1)} with a changed statement." * bool(changed)
         + "".join(f" {_CAVEATS[v.id]}" for v in founded if v.id in _CAVEATS)
     )
