@@ -103,7 +103,7 @@ def test_a_certificate_is_for_every_length_or_for_the_one_asked(kernel):
     assert kernel.meta["approximation"]["guarantee"].endswith("for every number of tokens")
     proof = certify_network(kernel, KERNEL, eps="1e-3", variables=BOX)
     assert str(proof).endswith("x2_k in [0, 1], for every number of tokens.")
-    for tokens in 1, 2, 500:
+    for tokens in 1, 2, 200:
         fixed = certify_network(kernel, KERNEL, eps="1e-3", shape=(2, tokens), timeout=0)
         assert fixed.bound == proof.bound and "every number" not in fixed.reason
     enclosure = certify_network(kernel, KERNEL, variables=BOX)

@@ -5,11 +5,12 @@ from lemmaformer.evidence.suite.catalogue import read
 from lemmaformer.evidence.suite.running import run
 
 
-def test_five_steps_do_not_reach_the_goal(exercise):
+def test_a_finer_build_takes_five_more_layers_and_five_steps_prove_nothing(exercise):
     pytorch()
-    page = exercise("fine_tuning", STEPS="5")
+    page = exercise("fine_tuning", EPS='"1e-6"', STEPS="5")
     assert not page.error
-    assert page.text.count("at most 0.01: refuted") == 3 and "0.05: proved" in page.text
+    assert "of depth 11," in page.text and "in float64, the error is at most" in page.text
+    assert "to within 0.001: True" in page.text and "at most 0.3: refuted" in page.text
 
 
 def test_without_pytorch_the_guide_shows_what_is_stored_and_says_so(notebooks, monkeypatch):
