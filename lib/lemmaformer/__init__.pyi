@@ -4,6 +4,7 @@ from . import evidence as evidence
 from . import lipschitz as lipschitz
 from . import network as network
 from .builders.approximation import approximate as approximate
+from .builders.approximation.picture import draw_error as draw_error
 from .builders.memorization import memorize as memorize
 from .builders.regression import fit as fit
 from .checker.certify import certify_network as certify_network

@@ -1,41 +1,52 @@
-"""The tour runs to its last cell on whatever `lemmaformer approximate` takes."""
+"""The tour takes any number of variables, and never shows a network for another formula."""
 
 import re
-from fractions import Fraction
 
 import numpy as np
 import onnxruntime
 import pytest
 
-CHOICE = '"sin(5*s) * cos(3*t) + s/2", "0.01"'
+from lemmaformer import InputError
+from lemmaformer.evidence.suite.catalogue import read
 
 
 @pytest.mark.parametrize(
-    ("target", "eps", "value"),
+    ("formula", "variables", "eps", "function"),
     [
-        ("x11^2", "1e-20", 0.0625),
-        ("e^x11", "1/100", np.exp(0.25)),
-        ("abs(x11-x12)", "0.05", 0.25),
-        ("x1_t + sum(x1_k)", "0.01", 1),
+        ("sin(x)", {"x": (0, 6)}, "1/100", np.sin),
+        (
+            "x*y + sin(z)",
+            {"x": (-1, 1), "y": (0, 2), "z": (0, 3)},
+            "1e-4",
+            lambda x, y, z: x * y + np.sin(z),
+        ),
+        ("abs(t)", {"s": (0, 1), "t": (-2, "pi")}, "'1/20'", lambda s, t: abs(t)),
     ],
 )
 def test_it_leaves_a_file_that_computes_the_readers_function(
-    exercise, tmp_path, target, eps, value
+    exercise, tmp_path, formula, variables, eps, function
 ):
-    page = exercise("start_here", {CHOICE: f"{target!r}, {eps!r}"})
-    assert page.error == "" and re.search(r"\bproved\n", page.text)
-    assert float(re.search(r"your function +(\S+)", page.text)[1]) == pytest.approx(value)
-    assert ("The file claims nothing" in page.text) == (eps == "1e-20")
+    page = exercise("start_here", FORMULA=repr(formula), VARIABLES=repr(variables), EPS=eps)
+    assert page.error == "" and "'proved'" in page.text
+    in_the_file, exact = re.findall(r"(?:onnx|exact weights) +(\S+)", page.text)
+    assert in_the_file == exact
 
+    point = [low + 0.7 for low, _ in variables.values()]
     session = onnxruntime.InferenceSession(tmp_path / "my_transformer.onnx")
-    (output,) = session.run(None, {"X": np.array([[[0.25, 0.5]]])})
-    assert output[0, 0, 0] == pytest.approx(value, abs=max(float(Fraction(eps)), 1e-12))
+    (output,) = session.run(None, {"X": np.array([[point]])})
+    assert output[0, 0, 0] == pytest.approx(function(*point), abs=0.01)
 
 
-def test_the_variables_take_any_names_and_intervals(exercise):
-    page = exercise(
-        "start_here", {CHOICE: '"m * v^2 / 2", "0.01"'}, VARIABLES='{"m": (1, 5), "v": (-3, 1)}'
-    )
-    assert page.error == "" and re.search(r"\bproved\n", page.text)
-    in_the_file = float(re.search(r"my_transformer.onnx +(\S+)", page.text)[1])
-    assert in_the_file == pytest.approx(2 * (-1) ** 2 / 2, abs=0.01)
+def test_after_a_refused_formula_no_cell_uses_the_network_before_it(
+    notebooks, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    tour = read(notebooks["start_here"].path)
+    sources = [cell.source for cell in tour.cells if cell.cell_type == "code"]
+    choice = next(i for i, source in enumerate(sources) if source.startswith("FORMULA"))
+    reader = {}
+    exec("\n".join(sources[choice:]), reader)
+    reader["FORMULA"] = "s + nobody"
+    for source in sources[choice + 1 :]:
+        with pytest.raises(InputError, match="nobody"):
+            exec(source, reader)

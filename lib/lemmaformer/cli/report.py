@@ -14,6 +14,9 @@ def command(
     jobs: Jobs = None,
     proofs: Proofs = None,
     formal: Formal = Mode.auto,
+    title: Annotated[
+        str | None, typer.Option(help="The site's title. By default, the name of --proofs.")
+    ] = None,
 ) -> None:
     """Run the notebooks afresh, print the verdicts, and write a site that works offline."""
     from lemmaformer.cli.progress import progress_bar
@@ -25,7 +28,9 @@ def command(
             f"the site would overwrite the notebooks of {proofs}. Name another folder."
         )
     with progress_bar("Checking") as progress:
-        verdicts = report(folder, proofs=proofs, jobs=jobs, progress=progress, formal=formal.value)
+        verdicts = report(
+            folder, proofs=proofs, jobs=jobs, progress=progress, formal=formal.value, title=title
+        )
     print_verdicts(verdicts, formal.value)
     print(f"The site: {(folder / 'index.html').resolve().as_uri()}")
     if any(verdict.verdict == "failed" for verdict in verdicts):

@@ -46,7 +46,10 @@ class Claim:
 
 @dataclass(frozen=True)
 class Erratum:
-    """A place where the printed text fails. It is confirmed if a counterexample shows it."""
+    """A place where the printed text fails. It is confirmed if a counterexample shows it.
+
+    `check` fills in `cell`, as it does for a claim.
+    """
 
     place: str
     printed: str
@@ -57,6 +60,7 @@ class Erratum:
     shown_by: tuple[str, ...] = ()
     weight: Weight | None = None
     also: tuple[str, ...] = ()
+    cell: int | None = None
 
 
 @dataclass(frozen=True)

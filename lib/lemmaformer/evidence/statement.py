@@ -201,8 +201,9 @@ class Statement:
 
         It gives the place in the paper, the printed text restated, the counterexample or gap,
         the repair, and the effect on the theorems. It is confirmed if it is `shown_by` a
-        counterexample, and otherwise only argued. Its `weight` is a `"gap"` that matters, a wrong
-        `"constant"`, or a `"corner"` case. `also` has the IDs of other statements that it touches.
+        counterexample. Otherwise it is only argued, and the site links to the text above its cell.
+        Its `weight` is a `"gap"` that matters, a wrong `"constant"`, or a `"corner"` case. `also`
+        has the IDs of other statements that it touches.
         """
         if weight not in (None, *get_args(Weight)):
             raise InputError(f"`weight` must be one of {get_args(Weight)}, not {weight!r}.")

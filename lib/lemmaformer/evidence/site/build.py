@@ -8,6 +8,7 @@ import sys
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import replace
+from html import escape
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,12 +39,14 @@ def report(
     jobs: int | None = None,
     progress: Progress | None = None,
     formal: str = "auto",
+    title: str | None = None,
 ) -> list[Verdict]:
     """Do what `check` does, and write a site that works offline, entered at `index.html`.
 
     Beside it lie `errata.tex`, `verdicts.csv`, `verdicts.json` and `graph.svg`.
 
-    The folder must be new, empty, or hold an earlier site, whose pages are replaced.
+    The folder must be new, empty, or hold an earlier site, whose pages are replaced. The `title`
+    of a site of your own `proofs` is by default the name of their folder.
     """
     target, notebooks = Path(folder), find(proofs)
     if (
@@ -56,7 +59,7 @@ def report(
     target.mkdir(parents=True, exist_ok=True)
     runs = _run(notebooks, jobs, progress, own=proofs is None)
     verdicts = verdicts_of(runs, formal, jobs, progress)
-    write_site(Site(runs, verdicts, own=proofs is None), target)
+    write_site(Site(runs, verdicts, own=proofs is None, title=title), target)
     return verdicts
 
 
@@ -100,11 +103,14 @@ def _write_sources(site: Site, source: Path) -> None:
     sidebar[""] += ["errata", *[coq_pages.INDEX] * bool(site.coq.sources)]
     if manual := _copy_manual(site, source):
         sidebar["Manual"] = manual + ["docs/api"] * site.own
+    works = {page: work for work, pages in sidebar.items() for page in pages}
     in_order = [site.by_id[r.notebook.id] for runs in order.values() for r in runs if r.notebook.id]
     picture = graph.draw(site.verdicts, site.addresses)
     front = front_page(site, picture, graph.draw_narrow(in_order, site.addresses))
     files = {
         "index.md": "\n".join([front, *(toctree(*group) for group in sidebar.items())]),
+        "title.txt": escape(site.title),
+        "works.js": f"const WORKS = {json.dumps(works)};\n",
         "errata.md": errata_page(site),
         **(api_pages() if site.own else {}),
         **(coq_pages.coq_pages(site) if site.coq.sources else {}),
@@ -120,8 +126,8 @@ def _write_sources(site: Site, source: Path) -> None:
 
 def _copy_manual(site: Site, source: Path) -> list[str]:
     """Copy the manual to where the notebooks' links expect it, and list its pages in order."""
-    manual, place = (bundled("docs"), "docs") if site.own else (site.root / "docs", "proofs/docs")
-    if not (manual / "index.md").is_file():
+    manual, place = bundled("docs") if site.own else site.root / "docs", site.manual
+    if place is None:
         return []
     hidden = shutil.ignore_patterns(".*", "*.ipynb")
     shutil.copytree(manual, source / place, ignore=hidden, dirs_exist_ok=True)

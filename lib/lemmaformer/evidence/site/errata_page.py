@@ -56,4 +56,6 @@ def _finding(finding: Finding, site: Site) -> str:
                 f"{link(site.cell(verdict.id, claim), 'See the cell')}.</span>"
                 for claim in finding.counterexamples
             ]
+            if not erratum.confirmed:
+                lines[-1] += f" {link(site.argument(finding), 'Read the argument')}."
     return "\n\n".join(lines)

@@ -14,7 +14,7 @@ from lemmaformer.evidence.suite.verdicts import Verdict
 
 _INTRODUCTION = (
     "Two theory papers prove that Transformers with certain weights exist. Here those weights are "
-    "built, and each statement is checked. New here? [Take the tour](proofs/start_here.ipynb)."
+    "built, and each statement is checked."
 )
 _COQ_CHECKS = (
     "Coq checks a theorem's statement, with a proof of our own. It does not check the paper's "
@@ -30,8 +30,9 @@ _LIGHTER: dict[Weight | None, str] = {
 def front_page(site: Site, graph: str, phone_graph: str) -> str:
     """Write the page, with the graph for a wide screen and the one for a narrow."""
     sections = [
-        "# lemmaformer",
+        f"# {literal(site.title)}",
         _INTRODUCTION * site.own,
+        _signposts(site),
         *_theorems(site),
         *_repairs(site),
         "## Verdicts",
@@ -53,6 +54,23 @@ def front_page(site: Site, graph: str, phone_graph: str) -> str:
         *_words(site),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _signposts(site: Site) -> str:
+    places = {
+        ("proofs/start_here.html", "Take the tour", "Five minutes, for a newcomer"): site.own,
+        ("#what-rests-on-what", "The graph", "Which statement rests on which"): True,
+        ("#verdicts", "The verdicts", "Each statement, with its evidence"): True,
+        ("errata.html", "The errata", "Where the printed text fails"): bool(site.findings),
+        ("docs/trust.html", "What you must trust", "What a proof here rests on"): site.own,
+        (f"{site.manual}/index.html", "The manual", "How to use it yourself"): bool(site.manual),
+    }
+    links = [
+        link(target, f'{name}<span class="aside">{about}</span>')
+        for (target, name, about), present in places.items()
+        if present
+    ]
+    return f'<nav class="signposts">{"".join(links)}</nav>'
 
 
 def _theorems(site: Site) -> list[str]:

@@ -13,7 +13,7 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from lemmaformer.evidence.judgement import judge
 from lemmaformer.evidence.site import labels, standing
 from lemmaformer.evidence.site.coq_pages import link_excerpts
-from lemmaformer.evidence.site.pages import Site
+from lemmaformer.evidence.site.pages import Site, argument_cell
 from lemmaformer.evidence.suite.running import Run
 from lemmaformer.evidence.wording import verdict_text
 
@@ -33,8 +33,9 @@ def write_notebook(run: Run, site: Site, source: Path, extra: Path) -> None:
     _count_coq(notebook, run, site)
     link_excerpts(notebook, site, place.parent.as_posix())
     top = _top(run, site, notebook, place)
-    claiming = {claim.cell for claim in run.record.claims if claim.cell is not None}
-    for index in sorted(claiming, reverse=True):
+    linked = {claim.cell for claim in run.record.claims}
+    linked |= {argument_cell(run, erratum) for erratum in run.record.errata}
+    for index in sorted((cell for cell in linked if cell is not None), reverse=True):
         notebook.cells.insert(index, new_markdown_cell(f'<div id="cell-{index}"></div>'))
     notebook.cells.insert(0, new_markdown_cell(top))
     for index, cell in enumerate(notebook.cells):

@@ -9,9 +9,10 @@ from urllib.parse import quote
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_index import UseIndex
 from lemmaformer.evidence.coq_sources import Development
-from lemmaformer.evidence.records import Claim
+from lemmaformer.evidence.records import Claim, Erratum
 from lemmaformer.evidence.site import labels
 from lemmaformer.evidence.site.findings import Finding, findings
+from lemmaformer.evidence.site.ownership import coq_files, has_manual
 from lemmaformer.evidence.suite.running import Run
 from lemmaformer.evidence.suite.verdicts import Verdict
 
@@ -22,7 +23,9 @@ class Site:
     An address is a URL from the site's root. `here` is the folder of the page that links to it.
     """
 
-    def __init__(self, runs: Sequence[Run], verdicts: Sequence[Verdict], own: bool) -> None:
+    def __init__(
+        self, runs: Sequence[Run], verdicts: Sequence[Verdict], own: bool, title: str | None = None
+    ) -> None:
         self.runs, self.verdicts, self.own = runs, verdicts, own
         self.by_id = {verdict.id: verdict for verdict in verdicts}
         self.findings = findings(verdicts)
@@ -33,10 +36,16 @@ class Site:
         }
         first = runs[0].notebook
         self.root = first.path.parents[len(first.place.parts) - 1]
-        named = [Path(theorem.folder) for run in runs for theorem in run.record.theorems]
+        self.title = title or ("lemmaformer" if own else self.root.name)
+        self.manual = "docs" if own else "proofs/docs" if has_manual(self.root, runs) else None
+        theorems = [theorem for run in runs for theorem in run.record.theorems]
         beside = self.root / "formal"
-        self.coq = Development(beside if beside.is_dir() or not named else named[0])
+        self.coq = Development(
+            beside if beside.is_dir() or not theorems else Path(theorems[0].folder)
+        )
         self.coq_index = UseIndex(self.coq)
+        if not own:
+            self.coq.sources = coq_files(self.coq_index, theorems)
         self._coq_folders = {
             run.notebook.id: {Path(theorem.folder).resolve() for theorem in run.record.theorems}
             for run in runs
@@ -64,9 +73,22 @@ class Site:
         """Return the address of the cell that made a claim."""
         return self.addresses[id] + (f"#cell-{claim.cell}" if claim.cell is not None else "")
 
+    def argument(self, finding: Finding) -> str:
+        """Return the address of the text that stands above an erratum's cell."""
+        run = next(run for run in self.runs if run.notebook.id == finding.verdict.id)
+        cell = argument_cell(run, finding.erratum)
+        return self.addresses[finding.verdict.id] + f"#cell-{cell}" * (cell is not None)
+
     def touching(self, id: str) -> list[Finding]:
         """List the findings that belong under a statement."""
         return [finding for finding in self.findings if finding.touches(id)]
+
+
+def argument_cell(run: Run, erratum: Erratum) -> int | None:
+    """Return the last cell of prose before an erratum, or else its own cell."""
+    above = run.document.cells[: erratum.cell or 0]
+    prose = [index for index, cell in enumerate(above) if cell.cell_type == "markdown"]
+    return max(prose, default=erratum.cell)
 
 
 def address(place: Path) -> str:

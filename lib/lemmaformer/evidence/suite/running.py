@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
@@ -99,22 +99,18 @@ def run(notebook: Notebook, figures: Sequence[str], server: ForkServer | None = 
 
 
 def _records(file: Path) -> list[Record]:
-    """Read the last state of each statement. A claim's cell is the one that ran as it appeared."""
+    """Read the last state of each statement, with the cell that made each claim and erratum."""
     states: dict[int, dict[str, Any]] = {}
-    cells: dict[int, list[int | None]] = {}
+    cells: dict[tuple[int, str, int], int | None] = {}
     cell = None
     for line in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
         cell = line.get("cell", cell)
         if "record" in line:
             states[line["key"]] = line["record"]
-            made = cells.setdefault(line["key"], [])
-            made += [cell] * (len(line["record"]["claims"]) - len(made))
-    records = {key: Record.from_json(state) for key, state in states.items()}
-    for key, record in records.items():
-        record.claims = [
-            replace(c, cell=i) for c, i in zip(record.claims, cells[key], strict=False)
-        ]
-    return list(records.values())
+            for kind in ("claims", "errata"):
+                for index, entry in enumerate(line["record"][kind]):
+                    entry["cell"] = cells.setdefault((line["key"], kind, index), cell)
+    return list(map(Record.from_json, states.values()))
 
 
 def hidden_cells(document: Any) -> Iterator[str]:

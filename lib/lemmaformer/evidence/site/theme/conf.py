@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-project = html_title = "lemmaformer"
+project = html_title = Path(__file__).with_name("title.txt").read_text("utf-8")
 extensions = [
     "myst_nb",
     "sphinx.ext.autodoc",
@@ -20,9 +20,9 @@ nb_merge_streams = True
 # Without `noundefined`, an unknown command is an error that the tests can see.
 mathjax3_config = {"tex": {"packages": {"[-]": ["noundefined"]}}}
 html_theme = "furo"
-html_static_path = ["site.css", "site.js"]
+html_static_path = ["site.css", "site.js", "works.js"]
 html_css_files = ["site.css"]
-html_js_files = ["site.js"]
+html_js_files = ["site.js", "works.js"]
 html_extra_path = ["extra"]
 html_copy_source = False
 html_show_copyright = False

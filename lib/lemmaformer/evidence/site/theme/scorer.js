@@ -1,6 +1,9 @@
 // Sphinx's own scores, but a search for "Lemma 20" puts the page of that lemma first.
+// Two papers may each have a Theorem 3, so a hit is described by its group in the sidebar.
 var Scorer = {
-  score: ([, title, anchor, , score]) => {
+  score: (hit) => {
+    const [page, title, anchor, , score] = hit;
+    hit[3] ||= WORKS[page] || null;
     const words = (text) => splitQuery(text.toLowerCase()).join(" ");
     const query = new URLSearchParams(location.search).get("q") || "";
     return !anchor && words(title.split(":")[0]) === words(query) ? score + 100 : score;
