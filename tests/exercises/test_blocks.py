@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 
 def test_float64_loses_the_median_to_a_wild_first_vote(exercise):
     page = exercise("minimax/lemma-1", votes="[10**20, 2, 1]")
@@ -77,6 +79,12 @@ def test_cancellation_costs_as_many_bits_as_the_knots_span(exercise):
     error = float(re.search(r"64 bits: the worst label is off by about (\S+)", page.text)[1])
     assert 2.0 ** (39 - 64 - 6) < error < 2.0 ** (39 - 64 + 6)
     assert page.verdict == "holds"
+
+
+@pytest.mark.parametrize("number", [1, 2, 3, 8, 10, 15])
+def test_too_few_bits_earn_no_tick(exercise, number):
+    page = exercise(f"minimax/lemma-{number}", BITS="24")
+    assert page.verdict == "failed" and "more bits" in page.error
 
 
 def test_a_lower_height_leaves_a_harmless_residue(exercise):

@@ -36,6 +36,7 @@ def test_too_few_bits_stop_the_soft_maximum_at_its_enclosure(exercise):
     page = exercise("minimax/lemma-18", BITS="500")
     assert page.verdict == "failed"
     assert "the shortfall is positive and within the bound" in page.error
+    assert exercise("minimax/lemma-18", BITS="1050").verdict == "holds"
 
 
 def test_a_tenth_of_the_separation_makes_the_weights_ten_times_larger(exercise):

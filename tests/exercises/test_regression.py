@@ -77,6 +77,7 @@ def test_attentions_worst_case_is_free_of_heads_and_bound(exercise):
 
 def test_a_long_nudge_leaves_the_steep_stretch(exercise):
     page = exercise("minimax/lemma-30", nudge="Fraction(1, 1000)")
+    assert numbers_after("it grows", page) == [3.0]
     assert numbers_after("by a factor of", page)[0] > 10 * 18 * 3**0.5
     assert page.verdict == "statement-repaired"
 

@@ -6,17 +6,26 @@ import sys
 
 import nbformat
 import pytest
+from markdown_it import MarkdownIt
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from lemmaformer.evidence.suite.catalogue import find, read
 from lemmaformer.evidence.suite.running import hidden_cells
+from lemmaformer.files import bundled
 
 NOTEBOOKS = find()
+PAGES = [*(notebook.path for notebook in NOTEBOOKS), *sorted(bundled("docs").glob("*.md"))]
 every_notebook = pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda n: n.place.as_posix())
 
 
 def code_cells(document):
     return [cell for cell in document.cells if cell.cell_type == "code"]
+
+
+def prose(path):
+    if path.suffix == ".md":
+        return [path.read_text("utf-8")]
+    return [cell.source for cell in read(path).cells if cell.cell_type == "markdown"]
 
 
 def printed(cell):
@@ -51,9 +60,25 @@ def test_it_was_run_from_top_to_bottom_and_hides_nothing(notebook):
 
 @every_notebook
 def test_its_links_lead_somewhere_in_the_checkout(notebook):
-    prose = "\n".join(c.source for c in read(notebook.path).cells if c.cell_type == "markdown")
-    links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))(?:#[\w-]*)?\)", prose)
+    text = "\n".join(prose(notebook.path))
+    links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md))(?:#[\w-]*)?\)", text)
     assert [link for link in links if not (notebook.path.parent / link).exists()] == []
+
+
+@every_notebook
+def test_an_exercise_gives_its_values_as_python(notebook):
+    """A reader who is told $1/12$ types a float, where the notebook needs a Fraction."""
+    exercises = [text for text in prose(notebook.path) if "**Try it.**" in text]
+    assert re.findall(r"`\w+`\s+(?:to|the\s+\w+\s+entry)\s+\$.*", "\n".join(exercises)) == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_no_sentence_turns_into_a_list_where_its_line_breaks(path):
+    for text in prose(path):
+        tokens = MarkdownIt().parse(text)
+        for words, following in zip(tokens, tokens[2:], strict=False):
+            if words.type == "inline" and following.type.endswith(("list_open", "quote_open")):
+                assert following.map[0] > words.map[1] or words.content.endswith(":"), words.content
 
 
 def test_nbval_fails_when_a_stored_digit_changes_or_a_cell_writes_to_stderr(tmp_path):
