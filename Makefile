@@ -27,9 +27,12 @@ lint: .venv/has-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Jupyter serves the whole checkout, so that the notebooks' links reach docs/.
+# Jupyter serves the whole checkout, so that the notebooks' links reach docs/. Its terminals find
+# `lemmaformer` on the PATH, and are no login shells, which would reset it.
 lab: .venv/has-lab
-	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/proofs/start_here.ipynb
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter lab \
+		--LabApp.default_url=/lab/tree/proofs/start_here.ipynb \
+		--ServerApp.terminado_settings="shell_command=$${SHELL:-sh}"
 
 # Run notebooks in place and store their outputs: make refresh NOTEBOOKS=proofs/start_here.ipynb
 refresh: .venv/has-test

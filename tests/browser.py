@@ -30,6 +30,10 @@ FACTS = r"""() => {
             ...(prose.textContent.match(/.{0,30}(\$|\\[a-zA-Z]{2,}).{0,30}/g) || [])
                 .map((text) => 'TeX in the prose: ' + text),
             ...all('.output.stderr').map((o) => 'a cell wrote to stderr: ' + o.textContent),
+            ...(prose.textContent.match(/.{0,30}`.{0,30}/g) || [])
+                .map((text) => 'a raw backtick: ' + text),
+            ...all('table code .pre').filter((name) => name.getClientRects().length > 1)
+                .map((name) => 'a broken name in a table: ' + name.textContent),
             ...all('img').filter((i) => !i.naturalWidth).map((i) => 'no image: ' + i.src),
             ...all('.xref.myst').map((link) => 'link to nowhere: ' + link.textContent),
             ...[document.documentElement].filter((root) => root.scrollWidth > root.clientWidth)

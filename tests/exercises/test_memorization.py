@@ -33,7 +33,7 @@ def test_a_larger_grid_has_a_smaller_promise_that_is_still_kept(exercise):
 
 
 def test_too_few_bits_stop_the_soft_maximum_at_its_enclosure(exercise):
-    page = exercise("minimax/lemma-18", BITS="500")
+    page = exercise("minimax/lemma-18", BITS="600")
     assert page.verdict == "failed"
     assert "the shortfall is positive and within the bound" in page.error
     assert exercise("minimax/lemma-18", BITS="1050").verdict == "holds"

@@ -8,10 +8,13 @@ TEXT = '<img src=x onerror="window.ran=1"> *stars* [link](nowhere.md)'
 START = "from lemmaformer.evidence import ALL, Statement, at_most, equal\n"
 ERRATUM = "printed='$a^2$', problem='b', repair='c', effect='d'"
 LONG = " + ".join(f"x_{{{i}}}" for i in range(40))
+FILLER = "## More\n\n" + "Words that make a page long.\n\n" * 150
 NOTEBOOKS = {
     "overview": ["# Guide\n\n| [Twenty](lemma_20.ipynb) | [Two](lemma_02.ipynb) |\n|-|-|"],
     "lemma_02": [
-        "# Two\n\nLemma 20 follows, and Lemma 20 helps. Read Lemma 20.",
+        "# Two\n\nLemma 20 follows, and Lemma 20 helps. Read Lemma 20.\n\n"
+        f"| Option | Meaning |\n|-|-|\n| `--holder-constant` | {'Many words. ' * 30}|",
+        "## Why\n\nThe range is empty.",
         f"""{START}
 s = Statement("mine/lemma-2", title="=1+1", parts={{"v": "v"}})
 s.claim("v", "v", equal(1, 1, sizes=ALL))
@@ -26,12 +29,14 @@ s.verdict("@home")""",
         f"""{START}
 s = Statement("mine/lemma-20", title="Sums", parts={{"v": "v", "w": "w"}})
 s.claim("w", "w", equal(1, 1, sizes=ALL))""",
+        FILLER,
         "wrong = s.counterexample('v', 'the bound', at_most(731, 730), breaks='statement')",
         f"""
 s.step("v", "base", equal(1, 1, sizes=ALL))
 s.conclude("v", "v", frame="induction", repaired="statement")
 s.erratum(place="The bound", {ERRATUM}, shown_by=wrong, weight="gap", also=["mine/theorem-2"])
 s.verdict("It is 731.")""",
+        FILLER,
     ],
     "my theorem": [
         f"""{START}
@@ -72,7 +77,7 @@ def proofs(tmp_path_factory):
         (root / folder).mkdir()
     (root / "formal/two.v").write_text(COQ)
     for name, sources in NOTEBOOKS.items():
-        cells = [(new_markdown_cell if s.startswith("# ") else new_code_cell)(s) for s in sources]
+        cells = [(new_markdown_cell if s.startswith("#") else new_code_cell)(s) for s in sources]
         nbformat.write(new_notebook(cells=cells), root / f"mine/{name}.ipynb")
     return root
 
@@ -80,5 +85,5 @@ def proofs(tmp_path_factory):
 @pytest.fixture(scope="package")
 def site(proofs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    report(folder, proofs=proofs, formal="off")
+    report(folder, proofs=proofs, formal="off", title=TEXT)
     return folder

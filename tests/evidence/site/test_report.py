@@ -5,10 +5,21 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import expect
 
 from browser import DESK, PHONE, chromium, installed, read_site, visit
+from lemmaformer import copy_notebooks, report
 from lemmaformer.evidence.site.labels import main_results
 from lemmaformer.evidence.suite.coq import INSTALL
+
+TOPS = """async (selector) => {
+    const tops = [];
+    while (tops.length < 30) {
+        await new Promise(requestAnimationFrame);
+        tops.push(document.querySelector(selector).getBoundingClientRect().top);
+    }
+    return tops;
+}"""
 
 
 @pytest.fixture
@@ -73,6 +84,45 @@ def test_an_erratum_has_its_numbers_its_cell_and_its_statements(page, site):
     assert page.inner_text(":target").startswith("1. The bound")
 
 
+def test_a_click_lands_on_its_cell_even_on_a_busy_machine(page, site):
+    throttle = page.context.new_cdp_session(page)
+    for slowdown in (1, 3, 6):
+        throttle.send("Emulation.setCPUThrottlingRate", {"rate": slowdown})
+        visit(page, site / "errata.html")
+        follow(page, "a:has-text('See the cell')")
+        assert all(0 <= top < 150 for top in page.evaluate(TOPS, ":target + .cell"))
+
+
+def test_an_erratum_that_is_only_argued_leads_to_its_argument(page, site):
+    visit(page, site / "errata.html")
+    assert page.locator("a:text-is('Read the argument')").count() == 2
+    follow(page, "section:has(> h3:has-text('An empty range')) a:text-is('Read the argument')")
+    assert page.url.endswith("lemma_02.html#cell-1")
+    expect(page.get_by_text("The range is empty.")).to_be_in_viewport()
+
+
+def test_the_top_of_the_front_page_has_the_users_title_and_leads_to_the_graph(page, users_text):
+    assert page.inner_text("h1") == page.inner_text(".sidebar-brand").strip() == users_text
+    assert page.evaluate("window.ran") is None
+    expect(page.locator(".signposts")).to_be_in_viewport()
+    page.click(".signposts a:has-text('The graph')")
+    expect(page.locator(".graph:visible")).to_be_in_viewport()
+
+
+def test_copies_of_our_manual_and_coq_files_stay_off_a_users_site(proofs, tmp_path):
+    folder = tmp_path / "My paper"
+    for notebook in copy_notebooks(folder):
+        notebook.unlink()
+    shutil.copy(proofs / "formal/two.v", folder / "formal")
+    shutil.copy(proofs / "mine/lemma_02.ipynb", folder)
+    report(tmp_path / "site", proofs=folder, formal="off")
+    files = [path for path in (tmp_path / "site").rglob("*") if path.is_file()]
+    pages = {path.stem for path in files if path.suffix == ".html"}
+    assert pages == {"index", "errata", "coq", "search", "genindex", "lemma_02", "two.v"}
+    assert "<title>My paper</title>" in (tmp_path / "site/index.html").read_text("utf-8")
+    assert sum(path.stat().st_size for path in files) < 8e6
+
+
 def test_a_statement_has_one_title_and_the_sidebar_is_in_the_order_of_reading(page):
     entries = page.locator(".sidebar-tree a").all_inner_texts()
     names = [entry.partition(":")[0] for entry in entries]
@@ -106,6 +156,7 @@ def test_search_finds_a_statement_by_its_number_and_a_word_without_its_accent(pa
         with page.expect_navigation():
             page.press(".sidebar-search", "Enter")
         assert page.locator("ul.search a").first.inner_text() == first, query
+        assert page.locator("ul.search li").first.inner_text().strip() == f"{first} (mine)"
 
 
 def test_the_graph_can_be_read_on_a_phone(page):
@@ -171,14 +222,19 @@ def test_the_sentence_that_the_theorems_stand_names_their_caveats():
 def test_reading_a_site_finds_each_kind_of_fault(tmp_path):
     (tmp_path / "index.html").write_text(
         '<html class="typeset"><article><div class="math" style="overflow:scroll">x</div> $y$'
-        '<a href="gone.html">a</a><a href="#gone">b</a><img src="gone.png">'
+        '<a href="gone.html">a</a><a href="#gone">b</a><img src="gone.png"> `z`'
+        '<table><td><code><span class="pre">a<br>b</span></code></table>'
         '<img src="https://example.invalid/"><div style="width:900px">wide</div></article>'
     )
     with chromium() as page:
         page.route("https://**", lambda route: route.fulfill(body=""))  # Nothing is sent.
         faults = "\n".join(read_site(page, tmp_path)[0])
     kinds = ["network request", "not rendered", "TeX in", "gone.html", "#gone", "no image"]
-    assert [kind for kind in [*kinds, "wider", "scrollbar"] if kind not in faults] == []
+    assert [
+        kind
+        for kind in [*kinds, "wider", "scrollbar", "backtick", "broken name"]
+        if kind not in faults
+    ] == []
 
 
 def test_a_folder_with_other_files_is_left_alone(cli, proofs, tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from playwright.sync_api import expect
 
 from browser import DESK, chromium
@@ -45,19 +44,24 @@ def lab(tmp_path_factory):
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     cells = [new_code_cell(source) for source in CELLS.values()]
     nbformat.write(new_notebook(cells=cells, metadata=kernel), checkout / "mine.ipynb")
+    cells = [new_markdown_cell("[far down](docs/library.md#number-types)")]
+    nbformat.write(new_notebook(cells=cells, metadata=kernel), checkout / "links.ipynb")
     for name, values in SETTINGS.items():
         file = home / f"lab/user-settings/@jupyterlab/{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True)
         file.write_text(json.dumps(values))
 
-    plan = ["make", "--dry-run", "--always-make", "--no-print-directory", "lab"]
-    *setup, last = subprocess.check_output(plan, cwd=ROOT, text=True).splitlines()
+    programs = str(Path(sys.executable).parent)
+    plan = ["make", "--dry-run", "--always-make", "--no-print-directory", "lab", f"BIN={programs}"]
+    recipe = subprocess.check_output(plan, cwd=ROOT, text=True).replace("\\\n", "")
+    *setup, last = recipe.splitlines()
     assert any(".[lab]" in line for line in setup)
-    program, *arguments = shlex.split(last)
-    options = ["--no-browser", "--allow-root", "--port=0", "--LabApp.extension_manager=readonly"]
+    options = "--no-browser --allow-root --port=0 --LabApp.extension_manager=readonly"
     places = {f"JUPYTER_{kind}_DIR": str(home) for kind in ("CONFIG", "DATA", "RUNTIME")}
-    command = [Path(sys.executable).with_name(Path(program).name), *arguments, *options]
-    with subprocess.Popen(command, cwd=checkout, env={**os.environ, **places}) as server:
+    path = os.pathsep.join(folder for folder in os.get_exec_path() if folder != programs)
+    variables = {**os.environ, **places, "PATH": path}
+    command = ["sh", "-c", f"exec env {last} {options}"]
+    with subprocess.Popen(command, cwd=checkout, env=variables) as server:
         try:
             while not list(home.glob("jpserver-*-open.html")):
                 assert server.poll() is None
@@ -96,6 +100,27 @@ def test_the_manual_is_in_reach_of_copied_notebooks(lab, page):
     page.goto(lab.format("lab/workspaces/copies/tree/copies/start_here.ipynb"))
     manual_opens(page)
     page.wait_for_url("**/tree/copies/minimax/overview.ipynb")
+
+
+def test_a_link_to_a_section_of_the_manual_jumps_there(lab, page):
+    page.goto(lab.format("lab/workspaces/links/tree/links.ipynb"))
+    page.click(f"{SHOWN} a:text-is('far down')")
+    heading = page.locator(f"{SHOWN} :is(h2, h3)", has_text="Number types")
+    expect(heading).to_be_in_viewport(**PATIENCE)
+    expect(page.locator(f"{SHOWN} h1")).not_to_be_in_viewport()
+
+
+def test_a_terminal_finds_the_command(lab, page):
+    page.goto(lab.format("lab/workspaces/terminal/tree/links.ipynb"))
+    page.click(".lm-MenuBar-itemLabel:text-is('File')")
+    page.click(".lm-Menu-itemLabel:text-is('New')")
+    with page.expect_websocket(lambda socket: "/terminals/" in socket.url) as opened:
+        page.click(".lm-Menu-itemLabel:text-is('Terminal')")
+    opened.value.wait_for_event("framereceived", lambda frame: "stdout" in frame)
+    page.click(".jp-Terminal")
+    with opened.value.expect_event("framereceived", lambda frame: "found=" in frame) as answer:
+        page.keyboard.type("printf '%s=%s' found $(command -v lemmaformer)\n")
+    assert f"found={Path(sys.executable).with_name('lemmaformer')}" in answer.value
 
 
 def test_a_reader_mends_a_claim_runs_a_step_again_and_changes_the_network(lab, page):

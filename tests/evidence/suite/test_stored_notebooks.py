@@ -81,6 +81,14 @@ def test_no_sentence_turns_into_a_list_where_its_line_breaks(path):
                 assert following.map[0] > words.map[1] or words.content.endswith(":"), words.content
 
 
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_a_section_of_the_manual_that_is_linked_has_an_anchor(path):
+    """JupyterLab names a heading otherwise than GitHub and the site do. All find an anchor."""
+    for page, name in re.findall(r"\]\(([\w./-]+\.md)?#([\w-]+)\)", "\n".join(prose(path))):
+        target = path.parent / page if page else path
+        assert f'<a id="{name}"></a>' in "\n".join(prose(target)), target.name
+
+
 def test_nbval_fails_when_a_stored_digit_changes_or_a_cell_writes_to_stderr(tmp_path):
     cells = {
         "same": "print(0.125)",

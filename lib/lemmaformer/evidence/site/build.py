@@ -1,5 +1,6 @@
 """Running all notebooks and building the site."""
 
+import gzip
 import json
 import re
 import shutil
@@ -87,7 +88,16 @@ def write_site(site: Site, target: Path) -> None:
         _write_twins(source / "extra")
         arguments = ["--quiet", "--doctree-dir", Path(scratch, "doctrees"), source, built]
         subprocess.run([sys.executable, "-m", "sphinx", *map(str, arguments)], check=True)
-        shutil.copytree(built, target, dirs_exist_ok=True)
+        shutil.copytree(built, target, ignore=_unused, dirs_exist_ok=True)
+
+
+def _unused(folder: str, names: list[str]) -> list[str]:
+    """List MathJax's bundles other than ours, and its speech in languages other than English."""
+    if Path(folder).match("_static/mathjax"):
+        return [name for name in names if name.endswith(".js") and name != "tex-chtml.js"]
+    if Path(folder).match("_static/mathjax/sre/mathmaps"):
+        return [name for name in names if not name.startswith(("base.", "en."))]
+    return []
 
 
 def _write_sources(site: Site, source: Path) -> None:
@@ -100,7 +110,8 @@ def _write_sources(site: Site, source: Path) -> None:
         ]
         for work in ("", *order)
     }
-    sidebar[""] += ["errata", *[coq_pages.INDEX] * bool(site.coq.sources)]
+    coq = coq_pages.coq_pages(site) if coq_pages.shown_files(site) else {}
+    sidebar[""] += ["errata", *[coq_pages.INDEX] * bool(coq)]
     if manual := _copy_manual(site, source):
         sidebar["Manual"] = manual + ["docs/api"] * site.own
     works = {page: work for work, pages in sidebar.items() for page in pages}
@@ -113,7 +124,7 @@ def _write_sources(site: Site, source: Path) -> None:
         "works.js": f"const WORKS = {json.dumps(works)};\n",
         "errata.md": errata_page(site),
         **(api_pages() if site.own else {}),
-        **(coq_pages.coq_pages(site) if site.coq.sources else {}),
+        **coq,
         f"extra/{_GRAPH}": picture,
         f"extra/{_RECORD}": as_json(site.verdicts),
         "extra/verdicts.csv": verdicts_table(site),
@@ -139,5 +150,6 @@ def _copy_manual(site: Site, source: Path) -> list[str]:
 def _write_twins(folder: Path) -> None:
     """Write the scripts through which `site.js` saves a file when the site is read from disk."""
     for file in [path for path in folder.rglob("*") if path.is_file()]:
-        call = f'saveFile({json.dumps(file.name)}, "{b64encode(file.read_bytes()).decode()}");\n'
+        packed = b64encode(gzip.compress(file.read_bytes(), mtime=0)).decode()
+        call = f'saveFile({json.dumps(file.name)}, "{packed}");\n'
         file.with_name(f"{file.name}.js").write_text(call, encoding="ascii")

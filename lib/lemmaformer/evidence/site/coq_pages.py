@@ -17,7 +17,7 @@ from pygments.token import Comment, Keyword, String
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_display import ALSO, METADATA, by_file
 from lemmaformer.evidence.coq_index import CoqName, UseIndex
-from lemmaformer.evidence.coq_sources import STATEMENTS, Source, our_folder
+from lemmaformer.evidence.coq_sources import STATEMENTS, Development, Source, our_folder
 from lemmaformer.evidence.site.labels import literal
 from lemmaformer.evidence.site.pages import Site, address, coq_address, link
 
@@ -26,7 +26,7 @@ INDEX = "coq"
 
 def coq_pages(site: Site) -> dict[str, str]:
     """Return the pages by their file. `x.v` has the page `x.v.md`, so links to it find that."""
-    files = [site.coq.sources[place] for place in _places(site)]
+    files = [site.coq.sources[place] for place in shown_files(site)]
     sources = {Path("formal", file.place): file.text for file in files}
     pages = {f"proofs/formal/{file.place}.md": source_page(site.coq_index, file) for file in files}
     sections = [
@@ -45,12 +45,13 @@ def coq_pages(site: Site) -> dict[str, str]:
     return {**pages, f"{INDEX}.md": "\n\n".join(sections) + "\n"}
 
 
-def _places(site: Site) -> list[str]:
+def shown_files(site: Site) -> list[str]:
     """List the files to show. A user's site has only those of ours that its links lead to."""
     development, index = site.coq, site.coq_index
     if site.own:
         return list(development.own)
-    places = [] if development.folder.resolve() == our_folder().resolve() else [*development.own]
+    ours = Development(our_folder()).sources
+    places = [place for place in development.own if development.sources[place] != ours.get(place)]
     for theorem in (theorem for run in site.runs for theorem in run.record.theorems):
         places += [name.rpartition(":")[0] for name in theorem.shown]
         with suppress(InputError):

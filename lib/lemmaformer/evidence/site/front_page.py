@@ -205,5 +205,6 @@ def _words(site: Site) -> list[str]:
         "*As printed* is **false** only where a counterexample rules out the statement itself, and "
         "**unsettled** where it was neither established nor ruled out."
         + " [The glossary](docs/glossary.md) has our other words." * site.own
-        + f" [The Coq sources]({coq_pages.INDEX}.md) can be read here." * bool(site.coq.sources),
+        + f" [The Coq sources]({coq_pages.INDEX}.md) can be read here."
+        * bool(coq_pages.shown_files(site)),
     ]

@@ -12,9 +12,9 @@ from lemmaformer.evidence.coq_sources import Development
 from lemmaformer.evidence.records import Claim, Erratum
 from lemmaformer.evidence.site import labels
 from lemmaformer.evidence.site.findings import Finding, findings
-from lemmaformer.evidence.site.ownership import coq_files, has_manual
 from lemmaformer.evidence.suite.running import Run
 from lemmaformer.evidence.suite.verdicts import Verdict
+from lemmaformer.files import bundled
 
 
 class Site:
@@ -37,15 +37,13 @@ class Site:
         first = runs[0].notebook
         self.root = first.path.parents[len(first.place.parts) - 1]
         self.title = title or ("lemmaformer" if own else self.root.name)
-        self.manual = "docs" if own else "proofs/docs" if has_manual(self.root, runs) else None
+        self.manual = "docs" if own else "proofs/docs" if _has_manual(self.root, runs) else None
         theorems = [theorem for run in runs for theorem in run.record.theorems]
         beside = self.root / "formal"
         self.coq = Development(
             beside if beside.is_dir() or not theorems else Path(theorems[0].folder)
         )
         self.coq_index = UseIndex(self.coq)
-        if not own:
-            self.coq.sources = coq_files(self.coq_index, theorems)
         self._coq_folders = {
             run.notebook.id: {Path(theorem.folder).resolve() for theorem in run.record.theorems}
             for run in runs
@@ -82,6 +80,16 @@ class Site:
     def touching(self, id: str) -> list[Finding]:
         """List the findings that belong under a statement."""
         return [finding for finding in self.findings if finding.touches(id)]
+
+
+def _has_manual(root: Path, runs: Sequence[Run]) -> bool:
+    """Say whether a folder has a manual that is its own, or a copy to which a notebook links."""
+    index = root / "docs/index.md"
+    if not index.is_file():
+        return False
+    cells = [cell.source for run in runs if run.document for cell in run.document.cells]
+    linked = any("](docs/" in source or "../docs/" in source for source in cells)
+    return linked or index.read_bytes() != (bundled("docs") / "index.md").read_bytes()
 
 
 def argument_cell(run: Run, erratum: Erratum) -> int | None:

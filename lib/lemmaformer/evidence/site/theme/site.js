@@ -1,8 +1,10 @@
 // From file:// a browser ignores `download`, and refuses to fetch. It does run a script, so each
-// file that is offered has a twin, NAME.js, which hands its bytes to this function.
-function saveFile(name, base64) {
+// file that is offered has a twin, NAME.js, which hands its gzipped bytes to this function.
+async function saveFile(name, base64) {
   const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const headers = { "Content-Type": "application/octet-stream" };
+  const href = URL.createObjectURL(await new Response(stream, { headers }).blob());
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
