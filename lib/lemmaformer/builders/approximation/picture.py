@@ -60,7 +60,7 @@ def _grid(box: Domain, moving: list[int]) -> Any:
     """Return an array for each coordinate: a grid in those that move, and else the middle."""
     sides, count = np.array(box.box, dtype=float), _ON_A_LINE if len(moving) == 1 else _ON_A_SIDE
     X = np.multiply.outer(sides.mean(axis=1), np.ones([count] * len(moving)))
-    X[moving] = np.meshgrid(*(np.linspace(*sides[i], count) for i in moving))
+    X[moving] = np.meshgrid(*(np.linspace(low, high, count) for low, high in sides[moving]))
     return X
 
 
