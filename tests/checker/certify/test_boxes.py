@@ -143,10 +143,11 @@ def test_the_bound_of_a_formula_holds_and_is_close_on_a_small_box(text):
 def test_every_step_allows_for_rounding_and_underflow(monkeypatch, text, name, value):
     """Both allowances are far below six digits, so here they are magnified."""
     monkeypatch.setattr(affine, name, value)
-    run = affine._Run(of_text(text), CENTRES, CENTRES)
-    found = run.bounds()
+    made, finish = [], affine._Run.finish
+    monkeypatch.setattr(affine._Run, "finish", lambda *a: made.append(finish(*a)) or made[-1])
+    found = bound(of_text(text), CENTRES, CENTRES)
     assert (found.high - found.low >= 2.0**-10 * np.minimum(abs(found.high), 1)).all()
-    for rows in run.rows[1:]:
+    for rows in made:
         least = 2.0**-10 * (1 if name == "TINY" else abs(rows.form).sum(axis=2))
         assert (rows.remainder >= least).all() and (rows.high - rows.low >= least).all()
 

@@ -34,7 +34,7 @@ _SPARE_ROUNDINGS = 256  # In one step, besides those of its sums.
 _MOST_QUADRATIC = 12  # With more inputs, quadratic terms are errors like any other.
 _MOST_SYMBOLS, _MOST_VALUES = 2048, 2**23  # For one box.
 _NEGLIGIBLE = 2.0**-14  # An error so far below those that its step inherits gets no symbol.
-_VALUES_AT_ONCE = 2**22
+_VALUES_AT_ONCE, _IN_CACHE = 2**22, 2**16
 
 
 class AffineBounds(NamedTuple):
@@ -124,18 +124,24 @@ class _Run:
         centre = (low + high) / 2
         radius = np.maximum(high - centre, centre - low) * (1 + 2.0**-50)  # Rounded up.
         form = np.concatenate([centre[..., None], radius[..., None] * np.eye(D)], axis=2)
-        self.rows = [_Rows(form, 0 * low, low, high, abs(centre) + 2 * radius)]
+        self.rows = {0: _Rows(form, 0 * low, low, high, abs(centre) + 2 * radius)}
         sides = (array[:, : tape.descending] for array in (low, high, centre, radius))
         self.descent = _Descent(*sides) if tape.descending and radius.all() else None
 
     def bounds(self) -> AffineBounds:
         spare = self.width + min(_MOST_SYMBOLS, _MOST_VALUES // self.tape.rows)
         left = self.tape.rows - self.tape.dimension
-        for stage in self.tape.stages:
+        readers = [*(stage.operands for stage in self.tape.stages), self.tape.outputs]
+        last = {block.source: k for k, forms in enumerate(readers) for block in forms.blocks}
+        for index, stage in enumerate(self.tape.stages):
             rows = len(stage.reads)
             room = min(rows, -((self.width - spare) * rows // left))  # Its share of the symbols.
             step = self.curves if stage.curve else self.products
-            self.rows.append(self.finish(stage, step(stage, *self.operands(stage.operands, room))))
+            form, u = self.operands(stage.operands, room)
+            self.rows[~index] = _Rows(form[..., : self.width], u.remainder, u.low, u.high, u.size)
+            result = step(stage, form, u)
+            self.rows = {k: kept for k, kept in self.rows.items() if last.get(k, 0) > index}
+            self.rows[index + 1] = self.finish(stage, result)
             left -= rows
         form, y = self.operands(self.tape.outputs, 0)
         lost = np.where(self.largest < HUGE, 0, np.nan)[:, None]
@@ -143,17 +149,11 @@ class _Run:
 
     def operands(self, forms: Forms, room: int) -> tuple[Array, _Operands]:
         """Evaluate linear forms, leaving room for so many new symbols."""
-        count, D = len(self.largest), self.tape.dimension
-        form = np.zeros((count, len(forms.bias), self.width + room))
+        D = self.tape.dimension
+        form, others = self.combined(forms, room)
         middle, (remainder, radius, size) = forms.bias, np.zeros((3, *form.shape[:2]))
-        for index, block in enumerate(forms.blocks):
+        for block in forms.blocks:
             x = self.rows[block.source]
-            for rows, columns, matrix in block.pieces:
-                part = form[:, rows, : x.form.shape[2]]
-                if index:
-                    part += matrix @ x.form[:, columns]
-                else:
-                    np.matmul(matrix, x.form[:, columns], out=part)
             middle = middle + (x.low + x.high) / 2 @ block.matrix.T
             remainder += x.remainder @ block.sizes.T
             radius += (x.high - x.low) / 2 @ block.sizes.T
@@ -163,10 +163,10 @@ class _Run:
         self.largest = np.maximum(self.largest, size.max(axis=1))
         slack = self.gamma * size + TINY
 
-        line, others = form[..., : 1 + D].copy(), abs(form[..., 1 + D : self.width])
+        line = form[..., : 1 + D].copy()
         centre, spread = line[..., 0].copy(), abs(line[..., 1:]) @ np.ones(D)
         remainder += slack
-        noise = others @ np.ones(others.shape[2]) + remainder
+        noise = others + remainder
         size = abs(centre) + spread + noise + 2 * slack
         line[..., 0] = 0
         if self.descent:
@@ -179,6 +179,25 @@ class _Run:
         low = np.maximum(centre - (spread + noise), middle - radius) - slack
         high = np.minimum(centre + (spread + noise), middle + radius) + slack
         return form, _Operands(centre, line, spread, noise, remainder, low, high, size)
+
+    def combined(self, forms: Forms, room: int) -> tuple[Array, Array]:
+        """Apply the weights to the coefficients. Add up the sizes of those past the t_i, too.
+        Most of the time is spent here, so it takes the boxes in runs that fit the cache."""
+        form = np.empty((len(self.largest), len(forms.bias), self.width + room))
+        others, counted = np.empty(form.shape[:2]), np.ones(form.shape[2])
+        counted[: 1 + self.tape.dimension] = 0
+        for start in range(0, len(form), step := 1 + _IN_CACHE // form[0].size):
+            run = slice(start, start + step)
+            form[run] = 0
+            for index, block in enumerate(forms.blocks):
+                x = self.rows[block.source].form[run]
+                for rows, columns, matrix in block.pieces:
+                    if index:
+                        form[run, rows, : x.shape[2]] += matrix @ x[:, columns]
+                    else:
+                        np.matmul(matrix, x[:, columns], out=form[run, rows, : x.shape[2]])
+            others[run] = (abs(form[run]).reshape(-1, len(counted)) @ counted).reshape(-1, form.shape[1])
+        return form, others
 
     def curves(self, stage: Stage, form: Array, u: _Operands) -> _Result:
         """g(u) is within an error of a line in u, or of a parabola about u's centre."""
@@ -209,7 +228,13 @@ class _Run:
         left, right = stage.reads[:, ::2], stage.reads[:, 1::2]
         u, v = both.at(left), both.at(right)
         count, length, width = operands.shape
-        weights = np.concatenate([v.centre, u.centre], axis=2).ravel()
+        # In a mean, adding level·(1 − Σ u) changes nothing. It makes an error in a share count
+        # only as far as that share's value is from the level.
+        level = np.zeros_like(u.centre[..., :1])
+        if stage.mean:
+            level = _sum(u.centre * v.centre)[..., None]
+        on_u = v.centre - level
+        weights = np.concatenate([on_u, u.centre], axis=2).ravel()
         columns = (np.hstack([left, right]) + length * np.arange(count)[:, None, None]).ravel()
         starts = np.arange(0, len(columns) + 1, stage.reads.shape[1])
         mixing = sparse.csr_array((weights, columns, starts), (len(starts) - 1, count * length))
@@ -217,15 +242,18 @@ class _Run:
         self.add_products(form, u.line, v.line)
         square = left == right
         shift = np.where(square, u.noise * v.noise / 2, 0)  # In a square, δε is not negative.
-        form[..., 0] += _sum(shift - u.centre * v.centre)
+        form[..., 0] += _sum(shift - u.centre * v.centre) + level[..., 0]
         error = _sum((u.spread + u.noise) * v.noise + v.spread * u.noise - shift)
 
-        remainder = _sum(abs(u.centre) * v.remainder + abs(v.centre) * u.remainder)
+        remainder = _sum(abs(u.centre) * v.remainder + abs(on_u) * u.remainder)
         corners = np.array([u.low * v.low, u.low * v.high, u.high * v.low, u.high * v.high])
         least, most = corners.min(axis=0), corners.max(axis=0)
-        least = np.where(square, np.maximum(least, 0), least)
-        rows = _Rows(form, remainder, _sum(least), _sum(most), 4 * _sum(u.size * v.size))
-        noise = _sum(abs(u.centre) * v.noise + abs(v.centre) * u.noise)
+        low, high = _sum(np.where(square, np.maximum(least, 0), least)), _sum(most)
+        if stage.mean:
+            low, high = np.maximum(low, v.low.min(axis=2)), np.minimum(high, v.high.max(axis=2))
+        size = _sum(u.size * (4 * v.size + abs(level))) + abs(level[..., 0])
+        rows = _Rows(form, remainder, low, high, size)
+        noise = _sum(abs(u.centre) * v.noise + abs(on_u) * u.noise)
         return _Result(rows, error, noise, _origins(u, v) + _origins(v, u))
 
     def add_products(self, form: Array, A: Array, B: Array) -> None:

@@ -37,10 +37,12 @@ Curve = Callable[[Array, Array], Strip]
 
 class NonlinearStep(NamedTuple):
     """`curve` of the one operand. Without a curve: the first times the second, plus the third
-    times the fourth, and so on."""
+    times the fourth, and so on. In a `mean`, the first factors are shares that add up to 1."""
 
     curve: Curve | None
     operands: tuple[Form, ...]
+    mean: bool
+    phase: int
 
 
 def _is_constant(form: Form) -> bool:
@@ -57,6 +59,8 @@ class StepGraph:
     def __init__(self, dimension: int, descending: int = 0, deadline: float = inf) -> None:
         self.dimension, self.descending, self.deadline = dimension, descending, deadline
         self.steps: dict[int, NonlinearStep] = {}
+        self.phase = 0
+        """Counts the layers, so that the tokens can pass through each together."""
         self.limits: dict[int, float] = {}
         """For some steps, a bound on their size that holds everywhere."""
         self._known: dict[Any, int] = {}
@@ -68,11 +72,11 @@ class StepGraph:
         if time.monotonic() > self.deadline:
             raise Unanalysable(OUT_OF_TIME)
 
-    def apply(self, curve: Curve | None, *operands: Form) -> Form:
+    def apply(self, curve: Curve | None, *operands: Form, mean: bool = False) -> Form:
         self.mind_the_limits()
         key = curve, *map(_key, operands)
         name = self._known.setdefault(key, self.dimension + len(self.steps))
-        self.steps[name] = NonlinearStep(curve, operands)
+        self.steps.setdefault(name, NonlinearStep(curve, operands, mean, self.phase))
         return unit(name)
 
     def dot(self, lefts: Sequence[Form], rights: Sequence[Form]) -> Form:
@@ -112,11 +116,17 @@ class StepGraph:
         return combine([(1, a), (1, self.apply(arrays.softplus, *less([b], [a])))])
 
     def shares(self, logits: Sequence[Form]) -> list[Form]:
-        """The softmax, but for its first share. Each is the logistic of its lead over the rest."""
+        """The softmax. Each share is the logistic function of its logit's lead over the rest."""
         before = [*accumulate(logits[:-1], self.log_sum)]
-        behind = [*accumulate(logits[:1:-1], self.log_sum)][::-1]
-        rests = [*map(self.log_sum, before, behind), before[-1]]
-        return [self.apply(arrays.logistic, lead) for lead in less(list(logits[1:]), rests)]
+        behind = [*accumulate(logits[:0:-1], self.log_sum)][::-1]
+        rests = [behind[0], *map(self.log_sum, before, behind[1:]), before[-1]]
+        return [self.apply(arrays.logistic, lead) for lead in less(list(logits), rests)]
+
+    def mean(self, shares: Sequence[Form], gaps: Sequence[Form]) -> Form:
+        """Σ share · gap, where the first gap is 0 and is left out."""
+        if len(gaps) == 1 or not any(gaps):
+            return self.dot(shares[1:], gaps)
+        return self.apply(None, *chain(*zip(shares, [Form(), *gaps], strict=True)), mean=True)
 
     def factored(self, form: Form) -> Form:
         """The same value, with the products that have one second factor joined into one."""
@@ -142,7 +152,7 @@ class StepGraph:
         return [self.factored(token[i]) for i in range(network.outputs) for token in tokens]
 
     def of_target(self, f: Expression) -> Form:
-        values: list[Form] = []
+        values, self.phase = list[Form](), 0
         for step in f.steps:
             values.append(self._of_step(f, step, [values[a] for a in step.arguments]))
         return values[-1]
@@ -211,6 +221,10 @@ class _Layers(Pass[list[Token]]):
     def __init__(self, graph: StepGraph) -> None:
         self.graph = graph
 
+    def layer(self, layer: Any, X: list[Token], context: Any = None) -> list[Token]:
+        self.graph.phase += 1
+        return super().layer(layer, X)
+
     def affine(self, W: Matrix, X: list[Token], b: Matrix | None = None) -> list[Token]:
         results = []
         for j, token in enumerate(X):
@@ -256,7 +270,7 @@ class _Layers(Pass[list[Token]]):
         results = []
         for query in queries:
             logits = [self.graph.dot(lead, query) for lead in leads]
-            moves = on_a_basis(partial(self.graph.dot, self.graph.shares(logits)), gaps)
+            moves = on_a_basis(partial(self.graph.mean, self.graph.shares(logits)), gaps)
             results += self.plus([values[0]], [moves])
         return results
 

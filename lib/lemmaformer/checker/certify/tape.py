@@ -23,12 +23,14 @@ from lemmaformer.network import rational
 from lemmaformer.network.forms import CONSTANT, Form, combine
 
 _LARGE = 2**14  # A matrix of so many entries is kept without its zeros.
+_FEW_TERMS = 4  # Not worth saving.
 _WASTE = 64  # A piece is cut where it would gain so many zeros.
 
 
 @dataclass(frozen=True)
 class Block:
     """The weights of some forms on the rows of the stage `source`, and their absolute values.
+    The source −k stands for the operands of stage k, which are factors of products.
 
     `pieces` has the same weights as small dense matrices, each with its rows and columns: most
     forms read only one token.
@@ -51,12 +53,13 @@ class Forms:
 @dataclass(frozen=True)
 class Stage:
     """Each row of `reads` lists the places, among the `operands`, of one step's operands.
-    No step's size exceeds its entry of `limits`."""
+    No step's size exceeds its entry of `limits`. The rest is as in `NonlinearStep`."""
 
     curve: Curve | None
     operands: Forms
     reads: Any
     limits: Array
+    mean: bool
 
 
 @dataclass(frozen=True)
@@ -103,25 +106,69 @@ def tape_of(graph: StepGraph, outputs: Sequence[Form]) -> Tape:
         if name in needed:
             needed.update(*step.operands)
     levels: dict[int, int] = defaultdict(int)
-    groups: dict[tuple[int, Curve | None, int], list[int]] = defaultdict(list)
-    for name, (curve, operands) in graph.steps.items():
+    groups: dict[tuple[int, Curve | None, int, bool], list[int]] = defaultdict(list)
+    floor = highest = current = 0
+    for name, (curve, operands, mean, phase) in graph.steps.items():
         if name in needed:
-            levels[name] = 1 + max((levels[each] for each in chain(*operands)), default=0)
-            groups[levels[name], curve, len(operands)].append(name)
+            floor, current = highest * bool(phase) if phase != current else floor, phase
+            levels[name] = 1 + max([floor, *(levels[each] for each in chain(*operands))])
+            groups[levels[name], curve, len(operands), mean].append(name)
+            highest = max(highest, levels[name])
 
-    places, lengths = {axis: (0, axis) for axis in range(graph.dimension)}, [graph.dimension]
-    stages = []
-    for (_, curve, _), names in sorted(groups.items(), key=lambda group: group[0][0]):
+    layout, stages = _Layout(graph.dimension), list[Stage]()
+    for (_, curve, _, mean), names in sorted(groups.items(), key=lambda group: group[0][0]):
         graph.mind_the_limits()
         distinct: dict[Any, int] = {}
         keys = ([frozenset(f.items()) for f in graph.steps[name].operands] for name in names)
         reads = np.array([[distinct.setdefault(key, len(distinct)) for key in k] for k in keys])
+        operands = [*map(dict, distinct)]
         limits = np.array([graph.limits.get(name, inf) for name in names])
-        stages.append(Stage(curve, _forms([*map(dict, distinct)], places, lengths), reads, limits))
-        places |= {name: (len(stages), row) for row, name in enumerate(names)}
-        lengths.append(len(names))
-    last = _forms(outputs, places, lengths)
-    return Tape(graph.dimension, graph.descending, len(places), tuple(stages), last)
+        stages.append(Stage(curve, layout.forms(operands), reads, limits, mean))
+        layout.add(len(stages), names, [] if curve else operands)
+    rows = graph.dimension + sum(len(stage.reads) for stage in stages)
+    return Tape(graph.dimension, graph.descending, rows, tuple(stages), layout.forms(outputs))
+
+
+class _Layout:
+    """Where each value is: as a source and a row."""
+
+    def __init__(self, dimension: int) -> None:
+        self.places = {axis: (0, axis) for axis in range(dimension)}
+        self.lengths = {0: dimension}
+        self.factors: dict[Any, tuple[Form, tuple[int, int]]] = {}
+
+    def add(self, stage: int, names: list[int], factors: list[Form]) -> None:
+        self.places |= {name: (stage, row) for row, name in enumerate(names)}
+        self.lengths |= {stage: len(names), -stage: len(factors)}
+        self.factors |= {_lead(form): (form, (-stage, row)) for row, form in enumerate(factors)}
+
+    def forms(self, forms: Sequence[Form]) -> Forms:
+        entries, bias = defaultdict(list), []
+        for i, form in enumerate(forms):
+            # A residual stream is an earlier factor plus a few terms.
+            earlier, (source, row) = self.factors.get(_lead(form), ({}, (0, 0)))
+            if len(earlier) > _FEW_TERMS and (
+                len(rest := combine([(1, form), (-1, earlier)])) + _FEW_TERMS < len(form)
+            ):
+                form = rest
+                entries[source].append((1.0, i, row))
+            bias.append(to_float(rational(form.get(CONSTANT, 0))))
+            for name in form.keys() - {CONSTANT}:
+                source, row = self.places[name]
+                entries[source].append((to_float(rational(form[name])), i, row))
+        blocks = []
+        for source in sorted(entries, key=abs, reverse=True):
+            weights, *positions = zip(*entries[source], strict=True)
+            shape = len(forms), self.lengths[source]
+            matrix = sparse.csr_array((weights, positions), shape=shape)
+            whole = matrix.toarray() if shape[0] * shape[1] < _LARGE else matrix
+            blocks.append(Block(source, whole, abs(whole), _pieces(matrix)))
+        return Forms(tuple(blocks), np.array(bias))
+
+
+def _lead(form: Form) -> Any:
+    """A form's term in its oldest name, by which a longer one that contains it is found."""
+    return tuple((name, form[name]) for name in sorted(form.keys() - {CONSTANT})[:1])
 
 
 def _pieces(matrix: Any) -> tuple[tuple[slice, slice, Array], ...]:
@@ -138,19 +185,3 @@ def _pieces(matrix: Any) -> tuple[tuple[slice, slice, Array], ...]:
         else:
             runs.append(own)
     return tuple((slice(a, b), slice(c, d), matrix[a:b, c:d].toarray()) for a, b, c, d in runs)
-
-
-def _forms(forms: Sequence[Form], places: dict[int, tuple[int, int]], lengths: list[int]) -> Forms:
-    entries = defaultdict(list)
-    for i, form in enumerate(forms):
-        for name in form.keys() - {CONSTANT}:
-            source, row = places[name]
-            entries[source].append((to_float(rational(form[name])), i, row))
-    blocks = []
-    for source in sorted(entries, reverse=True):
-        weights, *positions = zip(*entries[source], strict=True)
-        matrix = sparse.csr_array((weights, positions), shape=(len(forms), lengths[source]))
-        pieces = _pieces(matrix)
-        matrix = matrix.toarray() if len(forms) * lengths[source] < _LARGE else matrix
-        blocks.append(Block(source, matrix, abs(matrix), pieces))
-    return Forms(tuple(blocks), np.array([to_float(rational(f.get(CONSTANT, 0))) for f in forms]))
