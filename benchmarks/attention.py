@@ -19,16 +19,18 @@ from typing import Any
 import numpy as np
 from _alone import alone
 
-from lemmaformer import Transformer, approximate, certify_network, measure
+from lemmaformer import Transformer, approximate, certify_network, from_torch, measure
 from lemmaformer.checker.bounds.sampling import in_floats
-from lemmaformer.checker.certify import unroll
-from lemmaformer.checker.certify.tape import Forms, Tape, difference
+from lemmaformer.checker.bounds.tokens import at_token
+from lemmaformer.checker.certify.steps import StepGraph
+from lemmaformer.checker.certify.tape import Forms, Tape, tape_of
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.evaluate import forward_batch
+from lemmaformer.network.forms import combine
 
 PAPER = [("sin(x11+2*x12)/2", "1x2", "0.02"), ("sin(x11+x12+x13)/2", "1x3", "0.3")]
 BELOW, ABOVE, FAR_ABOVE = Fraction(9, 10), Fraction(11, 10), Fraction(2)
-FEW_INPUTS, LOOK_SECONDS, LONG_SECONDS = 4, 30, 600
+FEW_INPUTS, FEW_TOKENS, LOOK_SECONDS, LONG_SECONDS = 4, 6, 30, 600
 TARGET_SHARE = Fraction(1, 100)
 """Marabou's stand-in for the target may err by this share of ε."""
 BATCH = 4096
@@ -44,28 +46,31 @@ def by_certify(network: Transformer, target: str, eps: Any) -> str:
 
 
 def interval_of(tape: Tape, low: Any, high: Any) -> tuple[Any, Any]:
-    lows, highs = (np.resize(ends, (tape.rows, low.shape[1])) for ends in (low, high))
+    known = {0: (low, high)}
 
     def linear(forms: Forms) -> tuple[Any, Any]:
-        a, b = lows[forms.reads], highs[forms.reads]
-        centre, radius = forms.matrix @ (a + b) / 2 + forms.bias, forms.sizes @ (b - a) / 2
+        centre, radius = np.tile(forms.bias[:, None], low.shape[1]), 0
+        for block in forms.blocks:
+            a, b = known[block.source]
+            centre, radius = centre + block.matrix @ (a + b) / 2, radius + block.sizes @ (b - a) / 2
         return centre - radius, centre + radius
 
-    for stage in tape.stages:
-        ends = linear(stage.operands)
+    for number, stage in enumerate(tape.stages, 1):
+        known[-number] = ends = linear(stage.operands)
         if stage.curve:
-            lows[stage.rows], highs[stage.rows] = stage.curve(*ends)[-2:]
+            known[number] = stage.curve(*ends)[-2:]
         else:
-            left, right = (side.indices for side in stage.sides)
+            left, right = stage.reads[:, ::2], stage.reads[:, 1::2]
             corners = np.stack([a[left] * b[right] for a in ends for b in ends])
-            lows[stage.rows], highs[stage.rows] = corners.min(axis=0), corners.max(axis=0)
-    return linear(tape.output)
+            known[number] = corners.min(axis=0).sum(axis=1), corners.max(axis=0).sum(axis=1)
+    return linear(tape.outputs)
 
 
 def by_intervals(network: Transformer, target: str, eps: Fraction) -> str:
-    f = parse(target, (network.inputs, network.tokens))
-    for entry in unroll(network):
-        tape = difference(entry, f)
+    f = at_token(parse(target, (network.inputs, network.tokens)), 0)
+    graph = StepGraph(f.dimension)
+    for entry in graph.of_network(network, f.box):
+        tape = tape_of(graph, [combine([(1, entry), (-1, graph.of_target(f))])])
         stack = [(np.zeros((f.dimension, 1)), np.ones((f.dimension, 1)))]
         while stack:
             low, high = stack.pop()
@@ -113,13 +118,15 @@ def trained_networks(chosen: list[int] | None, seconds: int, seed: int) -> None:
         methods |= {"intervals": by_intervals}
         methods |= {"Marabou": by_marabou} if find_spec("maraboupy") else {}
     for case in map(CASES.__getitem__, chosen or range(len(CASES))):
-        network, share = trained(case, seed)
-        few = prod(case.shape) <= FEW_INPUTS
+        network = from_torch(trained(case, seed), tokens=case.shape[1])
+        few = prod(case.shape) <= (FEW_INPUTS if case.positions else FEW_TOKENS)
         found = certify_network(network, case.target, timeout=LOOK_SECONDS)
-        print(f"\n{case.target}, {case}; largest share of attention {share:.2f}")
-        print(f"  error from {float(found.error):.4g} to {float(found.bound):.4g}")
+        print(f"\n{case.target}, {case}")
+        print(f"  error from {float(found.error):.4g} to {float(found.bound or inf):.4g}")
         for factor in FAR_ABOVE if case.layers and not few else ABOVE, BELOW:
             for name, method in methods.items():
+                if method is by_marabou and (case.style != "standard" or not case.positions):
+                    continue  # It is given no norm, GELU or reduction here.
                 limit = LONG_SECONDS if method is by_certify else seconds
                 question = network, case.target, factor * found.error
                 result = alone(timed, method, *question, seconds=limit)

@@ -1,6 +1,7 @@
 """Branch and bound: never a false proof, and close to the truth."""
 
 import random
+from dataclasses import replace
 from fractions import Fraction as F
 
 import numpy as np
@@ -276,6 +277,23 @@ def test_sampling_minds_the_timeout_too(monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: len(looks))
     found = certify_network(soft_maximum(1, 20), "x1_t", eps="0.9", timeout=3)
     assert "time ran out" in found.reason and len(looks) == 4
+
+
+def test_a_network_of_ours_alone_may_take_its_time_to_be_read(monkeypatch):
+    seconds = iter(range(10**9))
+    monkeypatch.setattr("time.monotonic", lambda: next(seconds))
+    theirs = bare(1, lambda x: relu(x))
+    ours = replace(theirs, claimed_error=ClaimedError((), "inf", F(1)))
+    assert "time ran out" in certify_network(theirs, "x11", eps=0, timeout=2).reason
+    assert certify_network(ours, "x11", eps=0, timeout=2)
+    assert certify_network(theirs, "x11", eps=0, timeout=0)
+
+
+def test_a_share_errs_only_as_far_as_its_value_is_from_the_mean():
+    """Two tokens near 1 share all the attention. That the first is far below them costs nothing."""
+    tape = difference(soft_maximum(40, 3), parse("0", (1, 3)))
+    low, high = bounds_on(tape, [0, 0.9, 0.9], [0, 0.025, 0.025])
+    assert 0.86 < low < 0.875 and 0.925 < high < 0.94
 
 
 def test_progress_is_the_share_that_is_settled():

@@ -196,7 +196,8 @@ class _Run:
                         form[run, rows, : x.shape[2]] += matrix @ x[:, columns]
                     else:
                         np.matmul(matrix, x[:, columns], out=form[run, rows, : x.shape[2]])
-            others[run] = (abs(form[run]).reshape(-1, len(counted)) @ counted).reshape(-1, form.shape[1])
+            sizes = abs(form[run]).reshape(-1, len(counted))
+            others[run] = (sizes @ counted).reshape(-1, form.shape[1])
         return form, others
 
     def curves(self, stage: Stage, form: Array, u: _Operands) -> _Result:

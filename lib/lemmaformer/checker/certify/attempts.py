@@ -2,7 +2,7 @@
 
 The exact arguments go first, since they are quick to fail and reach any eps. Sampling comes next,
 as branch and bound is a poor way to find a violation. Branch and bound has the rest of the time.
-The clock starts with the sampling.
+The clock starts with the sampling, or with the search for votes where none are expected.
 """
 
 import time
@@ -13,7 +13,7 @@ from functools import cached_property
 from math import inf, isfinite, nextafter
 
 from lemmaformer.checker.certify.cells import Failure
-from lemmaformer.checker.certify.circuit import Circuit, Unanalysable
+from lemmaformer.checker.certify.circuit import OUT_OF_TIME, Circuit, Unanalysable
 from lemmaformer.checker.certify.question import Question
 from lemmaformer.checker.certify.refutation import Miss, candidates, miss_at, shortened, violation
 from lemmaformer.checker.certify.structure import Votes
@@ -80,6 +80,15 @@ class Attempts:
         """With a timeout of 0 there is no branch and bound, and the sampling is done in full."""
         return time.monotonic() + (self.timeout or inf)
 
+    @cached_property
+    def _analysis_deadline(self) -> float:
+        """A file that claims an error and has no witness is most likely made of votes, whose proof
+        takes as long as it takes. Any other gets half of the time to show that it is."""
+        network = self.question.network
+        if network.claimed_error and not getattr(network, "witness", None):
+            return inf
+        return min(self._deadline, time.monotonic() + (self.timeout or inf) / 2)
+
     @property
     def _seconds_left(self) -> float:
         return self.timeout and self._deadline - time.monotonic()
@@ -102,14 +111,16 @@ class Attempts:
         if not isinstance(self.question.network, Transformer):
             return []  # The exact arguments are about our own constructions.
         try:
-            return unroll(self.question.network, self.question.domain.box)
+            return unroll(self.question.network, self.question.domain.box, self._analysis_deadline)
         except Unanalysable as problem:
             self.failure = Failure(str(problem), None)
             return []
 
     @cached_property
     def _plan(self) -> Votes | None:
-        return Votes(self._entries, self.question.entries) if self._entries else None
+        if not self._entries:
+            return None
+        return Votes(self._entries, self.question.entries, self._analysis_deadline)
 
     def _look_at(self, point: Point) -> None:
         miss = miss_at(self.question, point, self._deadline + _GRACE)
@@ -164,7 +175,6 @@ class Attempts:
     def _by_boxes(self, eps: Fraction | None, seconds: float) -> list[Point]:
         """Run branch and bound. Return the points that it found worth an exact look."""
         from lemmaformer.checker.certify.branching import COARSE, BranchAndBound
-        from lemmaformer.checker.certify.steps import OUT_OF_TIME
         from lemmaformer.checker.certify.tape import tapes_of
 
         if seconds <= 0:

@@ -17,8 +17,8 @@ from threadpoolctl import ThreadpoolController
 
 from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.certify.affine import AffineBounds, bound, boxes_at_once
+from lemmaformer.checker.certify.circuit import OUT_OF_TIME
 from lemmaformer.checker.certify.cover import Boxes, Cover
-from lemmaformer.checker.certify.steps import OUT_OF_TIME
 from lemmaformer.checker.certify.tape import Tape
 from lemmaformer.checker.executors import Run, runner
 

@@ -3,6 +3,7 @@
 In a form, the names 0 to D-1 are the input's entries row by row, and every higher name is a node.
 """
 
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -25,6 +26,15 @@ Intervals = Sequence[Sequence[Span]]
 
 class Unanalysable(Exception):
     """The argument does not apply to these weights. The message says why."""
+
+
+OUT_OF_TIME = "the time ran out"
+
+
+def mind_the_time(deadline: float) -> None:
+    """Give up if `time.monotonic` is past the deadline."""
+    if time.monotonic() > deadline:
+        raise Unanalysable(OUT_OF_TIME)
 
 
 class _Reader:

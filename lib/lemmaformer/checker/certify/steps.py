@@ -5,7 +5,6 @@ is multiplied out exactly, and equal steps are one, whichever side they come fro
 add an error of its own when it is bounded, so the layers are written with as few as possible.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -20,7 +19,7 @@ from lemmaformer.checker.bounds import arrays, smooth
 from lemmaformer.checker.bounds.arrays import Array, Strip
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression, Step, Steps
-from lemmaformer.checker.certify.circuit import Unanalysable, unit
+from lemmaformer.checker.certify.circuit import Unanalysable, mind_the_time, unit
 from lemmaformer.checker.certify.unrolling import MAX_TOKENS, Token, affine_forms, less
 from lemmaformer.evaluate.passes import stages_of
 from lemmaformer.network import Matrix
@@ -30,7 +29,6 @@ from lemmaformer.network.forms import CONSTANT, Form, combine
 from lemmaformer.network.scalars import to_fmpq, to_mpq
 
 MAX_STEPS = 50_000
-OUT_OF_TIME = "the time ran out"
 
 Curve = Callable[[Array, Array], Strip]
 
@@ -69,8 +67,7 @@ class StepGraph:
     def mind_the_limits(self) -> None:
         if len(self.steps) > MAX_STEPS:
             raise Unanalysable(f"it has more than {MAX_STEPS:,} neurons and products")
-        if time.monotonic() > self.deadline:
-            raise Unanalysable(OUT_OF_TIME)
+        mind_the_time(self.deadline)
 
     def apply(self, curve: Curve | None, *operands: Form, mean: bool = False) -> Form:
         self.mind_the_limits()

@@ -10,13 +10,20 @@ from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from itertools import tee
+from math import inf
 
 from gmpy2 import mpq
 
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.certify import majority, medians
 from lemmaformer.checker.certify.cells import Failure, Task, check, divide
-from lemmaformer.checker.certify.circuit import Circuit, Intervals, Share, Unanalysable
+from lemmaformer.checker.certify.circuit import (
+    Circuit,
+    Intervals,
+    Share,
+    Unanalysable,
+    mind_the_time,
+)
 from lemmaformer.checker.certify.gadgets import merged, with_lines, with_squares
 from lemmaformer.checker.certify.products import with_products
 from lemmaformer.checker.executors import run_tasks
@@ -34,7 +41,9 @@ class Votes:
     `bends` has the places along an axis at which a neuron bends, which are worth a look.
     """
 
-    def __init__(self, entries: Sequence[Circuit], targets: Sequence[Expression]) -> None:
+    def __init__(
+        self, entries: Sequence[Circuit], targets: Sequence[Expression], deadline: float = inf
+    ) -> None:
         self.dimension = targets[0].dimension
         self.cube = ((mpq(0), mpq(1)),) * self.dimension
         self.tasks: list[Task] = []
@@ -44,6 +53,7 @@ class Votes:
         outputs = [entry.output for entry in entries]
         try:
             for index, entry in enumerate(entries):
+                mind_the_time(deadline)
                 if outputs.index(entry.output) == index:
                     pairs = zip(targets, outputs, strict=True)
                     self._add(entry, tuple(dict.fromkeys(f for f, o in pairs if o == entry.output)))

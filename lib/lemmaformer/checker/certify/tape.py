@@ -91,6 +91,7 @@ def tapes_of(question: Question, deadline: float = inf) -> list[Tape]:
         return found
 
     for name, step in graph.steps.items():
+        graph.mind_the_limits()
         inputs[name] = inputs_of(*step.operands)
     groups: dict[int, dict[Any, Form]] = defaultdict(dict)
     for y, f in zip(outputs, question.entries, strict=True):
@@ -121,10 +122,10 @@ def tape_of(graph: StepGraph, outputs: Sequence[Form]) -> Tape:
         distinct: dict[Any, int] = {}
         keys = ([frozenset(f.items()) for f in graph.steps[name].operands] for name in names)
         reads = np.array([[distinct.setdefault(key, len(distinct)) for key in k] for k in keys])
-        operands = [*map(dict, distinct)]
+        forms = [*map(dict, distinct)]
         limits = np.array([graph.limits.get(name, inf) for name in names])
-        stages.append(Stage(curve, layout.forms(operands), reads, limits, mean))
-        layout.add(len(stages), names, [] if curve else operands)
+        stages.append(Stage(curve, layout.forms(forms), reads, limits, mean))
+        layout.add(len(stages), names, [] if curve else forms)
     rows = graph.dimension + sum(len(stage.reads) for stage in stages)
     return Tape(graph.dimension, graph.descending, rows, tuple(stages), layout.forms(outputs))
 

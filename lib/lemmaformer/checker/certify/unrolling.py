@@ -14,6 +14,7 @@ have in common cancels exactly, and an uncertain share matters only as far as th
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from math import inf
 
 from gmpy2 import mpq
 
@@ -25,6 +26,7 @@ from lemmaformer.checker.certify.circuit import (
     Share,
     Times,
     Unanalysable,
+    mind_the_time,
     unit,
 )
 from lemmaformer.network import Matrix, Transformer
@@ -40,19 +42,21 @@ MAX_TOKENS = 16
 """Uneven attention among n tokens takes n^3 differences of scores."""
 
 
-def unroll(network: Transformer, box: Box | None = None) -> list[Circuit]:
+def unroll(network: Transformer, box: Box | None = None, deadline: float = inf) -> list[Circuit]:
     """The output's entries, row by row, as functions on the unit cube, which stands for `box`."""
     d, n = network.inputs, network.tokens
-    unroller = _Unroller(d * n)
+    unroller = _Unroller(d * n, deadline)
     inputs = [
         combine([(mpq(high - low), unit(axis)), (mpq(low), unit(CONSTANT))])
         for axis, (low, high) in enumerate(box or cube(d * n))
     ]
     tokens = [inputs[j::n] for j in range(n)]
     tokens = unroller.run(layers_of(network), tokens)
-    return [
-        Circuit.of(token[i], unroller.nodes) for i in range(network.outputs) for token in tokens
-    ]
+    entries = []
+    for form in (token[i] for i in range(network.outputs) for token in tokens):
+        mind_the_time(deadline)
+        entries.append(Circuit.of(form, unroller.nodes))
+    return entries
 
 
 def affine_forms(
@@ -69,42 +73,42 @@ def affine_forms(
     return [row[0][1] if len(row) == 1 and row[0][0] == 1 else combine(row) for row in rows]
 
 
-def _each(step: Callable[[Token], Token], tokens: list[Token]) -> list[Token]:
-    """Take a step on each token. Equal tokens share the work."""
-    results: list[Token] = []
-    for index, token in enumerate(tokens):
-        earlier = tokens.index(token)
-        results.append(results[earlier] if earlier < index else step(token))
-    return results
-
-
 def less(token: Token, other: Token) -> Token:
     return [combine([(1, a), (-1, b)]) for a, b in zip(token, other, strict=True)]
 
 
 class _Unroller(Pass[list[Token]]):
-    def __init__(self, dimension: int) -> None:
-        self.dimension = dimension
+    def __init__(self, dimension: int, deadline: float) -> None:
+        self.dimension, self.deadline = dimension, deadline
         self.nodes: dict[int, Node] = {}
         self.signed = {CONSTANT}
         """The names that are not taken to be at least 0."""
         self.mirrors: dict[int, tuple[int, int, Form]] = {}
         """For a node relu(e): the names of relu(-e) and of |e|, and e."""
 
+    def each(self, step: Callable[[Token], Token], tokens: list[Token]) -> list[Token]:
+        """Take a step on each token. Equal tokens share the work."""
+        results: list[Token] = []
+        for index, token in enumerate(tokens):
+            mind_the_time(self.deadline)
+            earlier = tokens.index(token)
+            results.append(results[earlier] if earlier < index else step(token))
+        return results
+
     def affine(self, W: Matrix, X: list[Token], b: Matrix | None = None) -> list[Token]:
         if b is not None and b.shape[1] > 1:
             return [affine_forms(W, token, b, j) for j, token in enumerate(X)]
-        return _each(lambda token: list(map(self.unmirror, affine_forms(W, token, b))), X)
+        return self.each(lambda token: list(map(self.unmirror, affine_forms(W, token, b))), X)
 
     def relu(self, X: list[Token]) -> list[Token]:
-        return _each(self.rectify, X)
+        return self.each(self.rectify, X)
 
     def attend(self, values: list[Token], keys: list[Token], queries: list[Token]) -> list[Token]:
         n = len(values)
         if n > 1 and any(map(any, keys)) and any(map(any, queries)):
             if n > MAX_TOKENS:
                 raise Unanalysable(f"its attention is uneven, among more than {MAX_TOKENS} tokens")
-            return _each(lambda query: self.mix(values, keys, query), queries)
+            return self.each(lambda query: self.mix(values, keys, query), queries)
         rows = zip(*values, strict=True)
         return [[combine((mpq(1, n), form) for form in row) for row in rows]] * n
 
