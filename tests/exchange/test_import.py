@@ -120,7 +120,7 @@ def test_a_changed_file_is_refused_by_name(tmp_path, change, cause):
         import_network(tmp_path / "n.safetensors")
 
 
-@pytest.mark.parametrize(("operator", "cause"), [("Tanh", "Tanh"), ("Identity", "differ")])
+@pytest.mark.parametrize(("operator", "cause"), [("Sigmoid", "Sigmoid"), ("Identity", "differ")])
 def test_our_onnx_graph_is_not_taken_on_trust(tmp_path, operator, cause):
     model = onnx.load(RELEASED / "approximation.onnx")
     for node in model.graph.node:

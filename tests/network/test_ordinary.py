@@ -118,3 +118,13 @@ def test_layers_that_do_not_fit_are_named():
         of(SAME, Residual([Affine(Matrix((1, 2)), Matrix((1, 1)))]))
     with pytest.raises(InputError, match="2 tokens, but gets 1"):
         of(Readout(), Embedding.identity(2, 2))
+
+
+def test_the_commands_take_it(cli, tmp_path):
+    file, points = tmp_path / "n.json", tmp_path / "points.csv"
+    save(of(Residual([Activation("gelu")]), Readout(1)), file)
+    points.write_text("x11,x12,x21,x22\n5,0,5,1\n")
+    assert "x + [GELU]" in cli("info", file).out
+    assert cli("eval", file, points, "--digits", 3).out.split() == ["y11,y21", "0,1.8413"]
+    done = cli("certify", file, "1.8*x12", "1.8*x22", "--eps", "0.1", "--jobs", 1)
+    assert done.status == 0 and done.out.startswith("Proved")

@@ -19,6 +19,7 @@ from lemmaformer.checker.language.parser import parse
 from lemmaformer.evaluate import Balls, forward, forward_batch
 from lemmaformer.evaluate.numbers import ball_bounds
 from lemmaformer.network import (
+    ClaimedError,
     Embedding,
     OrdinaryTransformer,
     Readout,
