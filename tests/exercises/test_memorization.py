@@ -41,7 +41,7 @@ def test_too_few_bits_stop_the_soft_maximum_at_its_enclosure(exercise):
 
 def test_a_tenth_of_the_separation_makes_the_weights_ten_times_larger(exercise):
     page = exercise("minimax/lemma-19", SEPARATION="Fraction(1, 10)")
-    assert page.verdict == "statement-repaired"
+    assert page.verdict == "holds"
     weights = re.search(r"S u +\[≈(\S+) ≈(\S+)\]\nr' +\[≈(\S+)\]", page.text).groups()
     assert list(map(float, weights)) == pytest.approx([363.3, 524.5, 1427], rel=1e-3)
 

@@ -79,7 +79,7 @@ def test_a_long_nudge_leaves_the_steep_stretch(exercise):
     page = exercise("minimax/lemma-30", nudge="Fraction(1, 1000)")
     assert numbers_after("it grows", page) == [3.0]
     assert numbers_after("by a factor of", page)[0] > 10 * 18 * 3**0.5
-    assert page.verdict == "statement-repaired"
+    assert page.verdict == "holds"
 
 
 def test_the_printed_bound_fails_only_past_any_simulation(exercise):
