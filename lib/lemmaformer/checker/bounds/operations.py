@@ -15,6 +15,7 @@ import numpy as np
 from flint import arb
 
 from lemmaformer.checker.bounds import series
+from lemmaformer.checker.bounds.divided_differences import divided_difference
 from lemmaformer.checker.bounds.intervals import (
     ONE,
     ZERO,
@@ -35,7 +36,6 @@ from lemmaformer.checker.bounds.meaning import (
 )
 from lemmaformer.checker.bounds.model_arithmetic import Model, maximum, whole_power
 from lemmaformer.checker.bounds.series import Analytic
-from lemmaformer.checker.bounds.slopes import slope_of
 
 
 def _late(module: str, name: str) -> Callable[..., Any]:
@@ -282,9 +282,14 @@ def _power(k: int) -> Operation:
     return replace(power, domain=_ANY, series=lambda u, order: whole_power(u, k, order))
 
 
-SLOPE = "slope of "
+DIVIDED = "slope of "
+"""The prefix of a divided difference. Stored witnesses depend on it, by the order of terms."""
 FAMILIES: dict[str, Callable[[int], Operation]] = {
     "power": cache(_power),
-    **{SLOPE + name: cache(partial(slope_of, g)) for name, g in OPERATIONS.items() if g.curve},
+    **{
+        DIVIDED + name: cache(partial(divided_difference, g))
+        for name, g in OPERATIONS.items()
+        if g.curve
+    },
 }
-"""The operations that also depend on a whole number: a power, or how often a slope is taken."""
+"""The operations that also depend on a whole number: a power, or a divided difference's order."""

@@ -2,8 +2,8 @@
 
 Where a denominator or the argument of a logarithm reaches 0, look for a part w of the expression
 that vanishes there. Every step u that depends on w is u0 + w * s, where u0 is its value at w = 0
-and s its slope, which is again an expression. If u0 is 0, that splits off a factor w. Once the
-factors w of a quotient cancel, it has no pole left: sin(x)/x becomes the slope of sin from 0.
+and s its divided difference, which is again an expression. If u0 is 0, that splits off a factor w.
+Once the factors w of a quotient cancel, it has no pole left: sin(x)/x becomes sin[0, x].
 A logarithm of w counts as (w log w) / w.
 
 Each rewriting is an identity wherever the original has a value, and its result is continuous. So
@@ -24,12 +24,12 @@ from lemmaformer.checker.bounds.definedness import Survey, doubtful, require_def
 from lemmaformer.checker.bounds.expression import REDUCTIONS, Expression, Step, Steps
 from lemmaformer.checker.bounds.intervals import BITS, Interval, NoBound, as_ball
 from lemmaformer.checker.bounds.models import interval
-from lemmaformer.checker.bounds.operations import SLOPE
+from lemmaformer.checker.bounds.operations import DIVIDED
 from lemmaformer.errors import InputError
 from lemmaformer.network.boxes import centre_of
 
-MAX_SLOPES = 16
-"""How many slopes one function may take: the orders of its removed singularities, added up."""
+MAX_ORDERS = 16
+"""The orders of the singularities that one function may have removed, added up."""
 _RATIONAL = ("+", "-", "*", "power")
 _MAX_EXPANDED_POWER = 16
 _MAX_DENOMINATOR = 1_000  # Of the place of a zero that the expression does not spell out.
@@ -37,14 +37,14 @@ _CLOSE = 1 << 16  # A zero is looked for within so many widths of the box that t
 
 
 class _Stuck(Exception):
-    """A step has no slope that we can write down."""
+    """A step has no divided difference that we can write down."""
 
 
 def without_singularities(f: Expression) -> Expression:
     """f, with the removable singularities on its box removed. Others stay, to be refused."""
     if not any(step.meaning and step.meaning.domain.clear for step in f.steps):
         return f
-    for _ in range(len(f.steps) + MAX_SLOPES):
+    for _ in range(len(f.steps) + MAX_ORDERS):
         found = survey(f)
         if found.pole is None:
             break
@@ -177,14 +177,14 @@ class _Cancelling:
         weight = terms.pop(self.pivot)
         for term, other in terms.items():
             value = self.plus(value, self.times(self.steps.number(-other / weight), term))
-        slope = self.steps.number(1 / weight)
-        self.splits[self.pivot] = (self.simplest(value), slope)
+        difference = self.steps.number(1 / weight)
+        self.splits[self.pivot] = (self.simplest(value), difference)
         root = self.steps.steps[self.pivot]
         if root.operation == "root" and not terms:  # Then its radicand is a power of w.
             radicand, exponent = root.arguments[0], self.steps.steps[root.arguments[1]]
             if exponent.operation == "number" and exponent.value.numerator == 1:
                 rest = self.power(self.pivot, exponent.value.denominator - 1)
-                self.splits[radicand] = (self.zero, self.times(rest, slope))
+                self.splits[radicand] = (self.zero, self.times(rest, difference))
         self.given = set(self.splits)
 
     def factor(self, u: int) -> tuple[int, int]:
@@ -234,18 +234,18 @@ class _Cancelling:
         return self.times(self.steps.number(share), whole)
 
     def peeled(self, u: int) -> tuple[int, int]:
-        """(m, q) with u = w^m q, found by taking slopes while the value at w = 0 is 0."""
+        """(m, q) with u = w^m q, found by dividing by w while the value at w = 0 is 0."""
         order = 0
         with suppress(InputError):  # It divides by 0 there.
-            while order < MAX_SLOPES:
-                value, slope = self.split(u)
-                if value != self.zero or slope is None or slope == self.zero:
+            while order < MAX_ORDERS:
+                value, difference = self.split(u)
+                if value != self.zero or difference is None or difference == self.zero:
                     break
-                order, u = order + 1, slope
+                order, u = order + 1, difference
         return order, u
 
     def split(self, u: int) -> tuple[int, int | None]:
-        """(u0, s) with u = u0 + w s. The slope s is None if it cannot be written down."""
+        """(u0, s) with u = u0 + w s. s is None if it cannot be written down."""
         for index in sorted(self.steps.needed(u) - self.splits.keys()):
             self.splits[index] = self._split(index)
         return self.splits[u]
@@ -253,30 +253,34 @@ class _Cancelling:
     def _split(self, u: int) -> tuple[int, int | None]:
         step = self.steps.steps[u]
         values = [self.splits[a][0] for a in step.arguments]
-        slopes = [self.splits[a][1] for a in step.arguments]
-        if step.operation in REDUCTIONS or all(slope == self.zero for slope in slopes):
+        differences = [self.splits[a][1] for a in step.arguments]
+        if step.operation in REDUCTIONS or all(
+            difference == self.zero for difference in differences
+        ):
             return u, self.zero
         value, self.text = self.simplest(self.steps.copy(step, values)), step.text
-        known = [slope for slope in slopes if slope is not None]
-        if len(known) == len(slopes):
+        known = [difference for difference in differences if difference is not None]
+        if len(known) == len(differences):
             with suppress(_Stuck):
-                return value, self._slope(step, values, known)
+                return value, self._difference(step, values, known)
         return value, None
 
-    def _slope(self, step: Step, values: list[int], slopes: list[int]) -> int:
+    def _difference(self, step: Step, values: list[int], differences: list[int]) -> int:
         u, centre = step.arguments[0], values[0]
         match step.operation:
             case "+":
-                return self.plus(*slopes)
+                return self.plus(*differences)
             case "-":
-                return self.plus(slopes[0], self.times(self.steps.number(-1), slopes[1]))
+                return self.plus(differences[0], self.times(self.steps.number(-1), differences[1]))
             case "*":
-                first = self.times(slopes[0], step.arguments[1])
-                return self.plus(first, self.times(centre, slopes[1]))
+                first = self.times(differences[0], step.arguments[1])
+                return self.plus(first, self.times(centre, differences[1]))
             case "power":
-                return self.times(self._power_slope(u, centre, step.value.numerator), slopes[0])
+                return self.times(
+                    self._power_difference(u, centre, step.value.numerator), differences[0]
+                )
         assert step.meaning
-        if not step.meaning.curve or self.steps.steps[centre].variables or step.value >= MAX_SLOPES:
+        if not step.meaning.curve or self.steps.steps[centre].variables or step.value >= MAX_ORDERS:
             raise _Stuck
         with ctx.workprec(BITS + self.f.spread):
             *constants, point = map(self.ball, (*step.arguments[1:], centre))
@@ -284,16 +288,16 @@ class _Cancelling:
                 c.is_finite() for c in step.meaning.curve(*constants).coefficients(point, 1)
             ):
                 raise _Stuck
-        name = SLOPE + step.operation.removeprefix(SLOPE)
-        slope = Step(name, value=step.value + 1, text=step.text)
-        return self.times(self.steps.copy(slope, [*step.arguments, centre]), slopes[0])
+        name = DIVIDED + step.operation.removeprefix(DIVIDED)
+        difference = Step(name, value=step.value + 1, text=step.text)
+        return self.times(self.steps.copy(difference, [*step.arguments, centre]), differences[0])
 
-    def _power_slope(self, u: int, centre: int, k: int) -> int:
+    def _power_difference(self, u: int, centre: int, k: int) -> int:
         """(u^k - centre^k) / (u - centre)."""
         if k < 0:
             scale = self.times(self.power(u, k), self.power(centre, k))
             return self.times(
-                self.times(self.steps.number(-1), scale), self._power_slope(u, centre, -k)
+                self.times(self.steps.number(-1), scale), self._power_difference(u, centre, -k)
             )
         total = self.zero
         for j in range(min(k, 1) if centre == self.zero else k):

@@ -1,8 +1,9 @@
 """Divided differences: a quotient like sin(u)/u as one operation, which has no pole.
 
-The slope of g from the centre c is g[c, u] = (g(u) - g(c)) / (u - c), and g'(c) at u = c. Taking
-slopes m times gives g[c_1, ..., c_m, u]. By the Hermite-Genocchi formula, its Taylor coefficient n
-is a mean of g's coefficient m + n, between u and the centres. Every bound here comes from that.
+The divided difference of g from the centre c is g[c, u] = (g(u) - g(c)) / (u - c), and g'(c) at
+u = c. That of order m is g[c_1, ..., c_m, u]. By the Hermite-Genocchi formula, its Taylor
+coefficient n is a mean of g's coefficient m + n, between u and the centres. Every bound here comes
+from that.
 """
 
 from collections.abc import Sequence
@@ -24,23 +25,23 @@ _SPARE_BITS = 48  # So many of the working precision may be lost to cancellation
 _FLOAT_CANCELLATION = 1e-4  # Floats are not divided by less.
 
 
-def slope_of(base: Operation, m: int) -> Operation:
-    """`base`'s slope, taken m times. The centres follow `base`'s own arguments."""
+def divided_difference(base: Operation, m: int) -> Operation:
+    """`base`'s divided difference of order m. The centres follow `base`'s own arguments."""
 
     def curve(*constants: arb) -> Analytic:
-        return _slopes(base, constants[:-m], constants[-m:])
+        return _differences(base, constants[:-m], constants[-m:])
 
     def clear(u: Interval, *constants: Interval) -> bool:
         reach = hull([*u, *(end for centre in constants[-m:] for end in centre)])
         return base.domain.restrict([reach, *constants[:-m]]) is not None
 
     def turns(u: Interval, *constants: Interval) -> list[arb]:
-        slope = curve(*map(as_ball, constants))
-        found = _extremes(slope, u)
+        difference = curve(*map(as_ball, constants))
+        found = _extremes(difference, u)
         if all(x.is_finite() for x in found):
             return found
         middle, sides = _zones(u, constants[-m:])
-        found = [*map(slope.value, middle), *_extremes(slope, middle)]
+        found = [*map(difference.value, middle), *_extremes(difference, middle)]
         return found + [x for side in sides for x in _quotients(base, side, constants, m)[-1]]
 
     def floats(x: Any, *constants: Any) -> Any:
@@ -53,11 +54,11 @@ def slope_of(base: Operation, m: int) -> Operation:
     def move(spans: Spans, moves: Moves) -> arb:
         u, *constants = spans
         u = base.domain.held(u[0]), base.domain.held(u[1])
-        slope, e = curve(*map(as_ball, constants)), moves[0]
-        if (steepest := slope.bound(u, 1)).is_finite():
+        difference, e = curve(*map(as_ball, constants)), moves[0]
+        if (steepest := difference.bound(u, 1)).is_finite():
             return steepest * e
         middle, sides = _zones(u, constants[-m:])
-        total = slope.bound(middle, 1) * e if middle[0] < middle[1] else ZERO
+        total = difference.bound(middle, 1) * e if middle[0] < middle[1] else ZERO
         for side in sides:
             moved = base.smoothness.move([side, *constants[:-m]], [e, *moves[1:-m]])
             for c, values in zip(constants[-m:], _quotients(base, side, constants, m), strict=True):
@@ -72,7 +73,7 @@ def slope_of(base: Operation, m: int) -> Operation:
     return analytic(curve, floats, symbolic, turns, domain, smoothness)
 
 
-def _slopes(base: Operation, constants: Sequence[arb], centres: Sequence[arb]) -> Analytic:
+def _differences(base: Operation, constants: Sequence[arb], centres: Sequence[arb]) -> Analytic:
     assert base.curve
     g = base.curve(*constants)
     for _, group in groupby(centres, key=lambda c: (c.mid(), c.rad())):
@@ -82,7 +83,7 @@ def _slopes(base: Operation, constants: Sequence[arb], centres: Sequence[arb]) -
 
 
 def _divided(g: Analytic, centre: arb, m: int) -> Analytic:
-    """g's slope from one centre, taken m times."""
+    """g's divided difference of order m, from one centre."""
 
     def reach(u: Sequence[arb]) -> Interval:
         return hull([*u, centre])
@@ -128,15 +129,15 @@ def _width(x: arb) -> arb:
     return x.rad() if x.is_finite() else arb.pos_inf()
 
 
-def _extremes(slope: Analytic, u: Interval) -> list[arb]:
-    """Bounds of a slope inside u. There are none to add where it is monotone."""
-    if u[0] == u[1] or slope.one_signed(u):
+def _extremes(difference: Analytic, u: Interval) -> list[arb]:
+    """Bounds of a divided difference inside u. There are none to add where it is monotone."""
+    if u[0] == u[1] or difference.one_signed(u):
         return []
     middle = ((u[0] + u[1]) / 2).mid()
     radius = magnitude((u[0] - middle, u[1] - middle))
-    (value, *higher), remainder = slope.series(middle, u, _ENCLOSING_ORDER)
+    (value, *higher), remainder = difference.series(middle, u, _ENCLOSING_ORDER)
     swing = sum((abs(c) * radius**k for k, c in enumerate(higher, 1)), remainder)
-    most = slope.bound(u, 0)
+    most = difference.bound(u, 0)
     if not (value + swing).is_finite():
         return [-most, most]
     return [max((value - swing).lower(), -most), min((value + swing).upper(), most)]
@@ -153,11 +154,11 @@ def _zones(u: Interval, centres: Spans) -> tuple[Interval, list[Interval]]:
 
 
 def _quotients(base: Operation, side: Interval, constants: Spans, m: int) -> list[Sequence[arb]]:
-    """For each of the m slopes, balls among which are its extremes on a side of the centres."""
+    """For each order up to m, balls among which are its extremes on a side of the centres."""
     own, nodes = [as_ball(c) for c in constants[:-m]], [as_ball(c) for c in constants[-m:]]
     levels = [base.enclosure(side, *constants[:-m])]
     for k, c in enumerate(nodes):
-        start = _slopes(base, own, nodes[:k]).value(c)
+        start = _differences(base, own, nodes[:k]).value(c)
         levels.append([(y - start) / (x - c) for y in hull(levels[-1]) for x in side])
     return levels[1:]
 
@@ -167,11 +168,13 @@ def _floats(base: Operation, x: Any, constants: list[float], centres: list[float
     with np.errstate(all="ignore"), ctx.workprec(128):
         values = base.floats(x, *constants)
         for k, c in enumerate(centres):
-            values = (values - float(_slopes(base, balls, nodes[:k]).value(nodes[k]))) / (x - c)
-        values, slope = np.array(values), _slopes(base, balls, nodes)
+            values = (values - float(_differences(base, balls, nodes[:k]).value(nodes[k]))) / (
+                x - c
+            )
+        values, difference = np.array(values), _differences(base, balls, nodes)
         near = np.asarray(prod(np.minimum(abs(x - c), 1) for c in centres) < _FLOAT_CANCELLATION)
         points, places = np.unique(x[near], return_inverse=True)
-        values[near] = np.array([float(slope.value(arb(point))) for point in points])[places]
+        values[near] = np.array([float(difference.value(arb(point))) for point in points])[places]
     return values
 
 
