@@ -35,6 +35,10 @@ def command(
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="The time for sampling, and branch and bound.")
     ] = 120,
+    coq: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.v", help="Have Coq check the bound, and save the theorem."),
+    ] = None,
     var: VariableOption = None,
     shape: ShapeOption = None,
     max_tokens: MaxTokensOption = None,
@@ -61,6 +65,9 @@ def command(
             jobs=job_count(jobs),
             scheduler=scheduler,
             progress=advance,
+            coq=coq,
         )
     print(certificate)
+    if certificate.coq:
+        print(f"\n{certificate.coq.statement}")
     raise typer.Exit(0 if certificate else 1)

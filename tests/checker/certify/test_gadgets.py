@@ -18,7 +18,7 @@ from lemmaformer.checker.certify.compiled import curves
 from lemmaformer.checker.certify.compiled.curves import CurveGadget, line_in
 from lemmaformer.checker.certify.compiled.folds import Parabola, parabola
 from lemmaformer.checker.certify.compiled.neurons import Neurons, input_name
-from lemmaformer.checker.certify.compiled.proof import _on_built_box, error_bound, prove
+from lemmaformer.checker.certify.compiled.proof import error_bound, on_built_box, prove
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.checker.rewriting.graph import Graph, Part, Quantity
 from lemmaformer.checker.rewriting.witness import Place
@@ -289,7 +289,7 @@ def test_a_head_reads_exactly_its_arguments():
 def test_only_a_box_that_holds_the_users_replaces_it():
     f, network = function("x11", 1, 2), network_of([[1, 0]])
     for side, used in ((1, 3), (1, 3)), ((0, 2), (0, 2)), ((1.5, 9), (1, 2)), ((0, 1.5), (1, 2)):
-        (g,) = _on_built_box(replace(network, domain=(tuple(map(F, side)),)), [f])
+        (g,) = on_built_box(replace(network, domain=(tuple(map(F, side)),)), [f])
         assert g.box == (used,)
 
 

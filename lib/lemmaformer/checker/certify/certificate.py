@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
-from typing import Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from lemmaformer.checker.bounds.definedness import proviso
 from lemmaformer.checker.bounds.domain import variable_name
@@ -19,6 +20,9 @@ from lemmaformer.network.boxes import Point
 from lemmaformer.network.scalars import readable_text, short_text
 from lemmaformer.processes import job_count
 
+if TYPE_CHECKING:
+    from lemmaformer.checker.coq.checking import CoqTheorem
+
 
 @dataclass(frozen=True, kw_only=True)
 class Certificate:
@@ -32,7 +36,8 @@ class Certificate:
 
     A proof may list `conditions` without which the target has no value, like `1 - sin(x) >= 0`,
     and which were neither proved nor refuted. The bound then holds where the target is defined.
-    `remark` says so if the network's file speaks of another box.
+    `remark` says so if the network's file speaks of another box. `coq` is the theorem that Coq
+    checked, if one was asked for.
     """
 
     outcome: Literal["proved", "refuted", "undecided"]
@@ -44,6 +49,7 @@ class Certificate:
     error: Fraction | None = None
     conditions: tuple[str, ...] = ()
     remark: str = field(default="", compare=False)
+    coq: "CoqTheorem | None" = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return self.outcome == "proved"
@@ -65,6 +71,7 @@ class Certificate:
             detail=f"ε = {short_text(self.eps)}",
             refutation="" if self else self.reason,
             assumes=self.conditions,
+            by_coq=self.coq is not None,
         )
 
 
@@ -81,6 +88,7 @@ def certify_network(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    coq: str | Path | None = None,
 ) -> Certificate:
     """Prove or refute that the network is within `eps` of `target` on the whole box.
 
@@ -94,6 +102,9 @@ def certify_network(
     The proof is about the weights alone. Sampling and search stop after `timeout` seconds. The work
     is spread over `jobs` processes, or the Dask cluster at `scheduler`; `progress` is called with
     the part that is settled, and the whole.
+
+    With `coq`, the name of a .v file, the bound counts as proved only once Coq has checked it as
+    a theorem, which is then saved there. That needs a network from the formula compiler.
     """
     question = read_question(
         network, target, variables=variables, shape=shape, domain=domain, max_tokens=max_tokens
@@ -103,6 +114,7 @@ def certify_network(
         raise InputError("eps is negative, and no error is. Give a bound such as 1e-3.")
     if not timeout >= 0:
         raise InputError(f"the timeout is {timeout}. Give 0 or more seconds.")
+    path = None if coq is None else _coq_file(question, eps, Path(coq))
     kind = AnyLengthAttempts if question.domain.any_length else Attempts
     attempts = kind(question, job_count(jobs), scheduler, progress, timeout)
     if eps is None:
@@ -110,7 +122,39 @@ def certify_network(
     else:
         attempts.decide(eps)
     certificate = _enclosure(attempts) if eps is None else _decision(attempts, eps)
+    if path and certificate:
+        certificate = _by_coq(certificate, question, path, attempts.jobs)
     return replace(certificate, remark=question.remark)
+
+
+def _coq_file(question: Question, eps: Fraction | None, path: Path) -> Path:
+    """Refuse what Coq could not check, before any long work."""
+    from lemmaformer.checker.coq.checking import require_coq
+
+    if eps is None:
+        raise InputError("a theorem needs a bound to state. Give --eps too.")
+    if question.domain.any_length:
+        raise InputError(
+            "Coq checks one number of tokens at a time, and this network takes any. "
+            f"Name one, as in --shape {question.domain.shape[0]}x8."
+        )
+    require_coq(path)
+    return path
+
+
+def _by_coq(proof: Certificate, question: Question, path: Path, jobs: int) -> Certificate:
+    from lemmaformer.checker.coq.checking import checked_theorem
+    from lemmaformer.checker.coq.verbatim import NotInCoq
+
+    assert proof.eps is not None
+    try:
+        theorem = checked_theorem(question, proof.eps, path, jobs)
+    except NotInCoq as problem:
+        reason = f"Coq did not check it, because {problem}. Without Coq, it is proved that"
+        return Certificate(outcome="undecided", eps=proof.eps, reason=f"{reason} {proof.reason}")
+    reason = f"{proof.reason} Coq checked `certified : claim T` for the network T in {path}"
+    reason += ", under the conditions that the claim assumes." if theorem.assumes else "."
+    return replace(proof, reason=reason, conditions=theorem.assumes, coq=theorem)
 
 
 def _decision(attempts: Attempts, eps: Fraction) -> Certificate:

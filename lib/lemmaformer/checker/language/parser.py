@@ -60,6 +60,13 @@ def parse(source: Any, shape: tuple[int, int] | Domain) -> Expression:
     return without_singularities(_Parser(text.translate(_TYPESET).strip(), domain).expression())
 
 
+def read_into(steps: Steps, text: str, domain: Domain) -> int:
+    """Append the text of a parsed expression to a program. Return the number of its result."""
+    parser = _Parser(text, domain)
+    parser.steps = steps
+    return parser.sum()
+
+
 def _written(source: Any, domain: Domain) -> str:
     """A sympy expression in our language. Its constants stay apart from symbols called e or pi."""
     from sympy.printing.str import StrPrinter

@@ -55,9 +55,9 @@ class Formulas:
         """Parts whose outputs are the formulas. It does not depend on what was asked before."""
         with self._working():
             spans = self._spans.fork()
-            rewrite, lowering = Rewriter(spans, strategy), _Lowering(spans, strategy, self.bits)
+            rewrite, lowering = Rewriter(spans, strategy), Lowering(spans, strategy, self.bits)
             outputs = [lowering.row([rewrite(u) for u in row]) for row in self._rows]
-        return _pruned(Graph(self.domain, tuple(lowering.parts), tuple(outputs)))
+        return pruned(Graph(self.domain, tuple(lowering.parts), tuple(outputs)))
 
     @contextmanager
     def _working(self) -> Iterator[None]:
@@ -89,18 +89,9 @@ def widened(span: Span, share: Fraction) -> Span:
     return on_grid(span[0], step, floor), on_grid(span[1], step, ceil)
 
 
-def _mixed(
-    addends: Iterable[tuple[Quantity, Fraction | int]], plus: Fraction | int = 0
-) -> Quantity:
-    pairs = [(q, Fraction(w)) for q, w in addends]
-    low, high = span_of_sum((w, q.span) for q, w in pairs)
-    slack = sum((abs(w) * q.slack for q, w in pairs), Fraction(0))
-    return Quantity(
-        combine(((w, q.form) for q, w in pairs), plus), slack, (low + plus, high + plus)
-    )
+class Lowering:
+    """Turns terms into quantities, and collects the `parts` that they read."""
 
-
-class _Lowering:
     def __init__(self, spans: Spans, strategy: Strategy, bits: int) -> None:
         self.spans, self.strategy, self.bits = spans, strategy, bits
         self.parts: list[Part] = []
@@ -110,7 +101,9 @@ class _Lowering:
         """What is each of these terms at its own token."""
         if len(set(entries)) == 1:
             return self.lower(entries[0])
-        return _mixed((self._only_at(token, self.lower(u)), 1) for token, u in enumerate(entries))
+        return self._mixed(
+            (self._only_at(token, self.lower(u)), 1) for token, u in enumerate(entries)
+        )
 
     def lower(self, u: Term) -> Quantity:
         if u not in self._done:
@@ -118,6 +111,16 @@ class _Lowering:
             varies = u.leaves and low < high
             self._done[u] = replace(self._lower(u), span=span) if varies else self._constant(span)
         return self._done[u]
+
+    def _mixed(
+        self, addends: Iterable[tuple[Quantity, Fraction | int]], plus: Fraction | int = 0
+    ) -> Quantity:
+        pairs = [(q, Fraction(w)) for q, w in addends]
+        low, high = span_of_sum((w, q.span) for q, w in pairs)
+        slack = sum((abs(w) * q.slack for q, w in pairs), Fraction(0))
+        return Quantity(
+            combine(((w, q.form) for q, w in pairs), plus), slack, (low + plus, high + plus)
+        )
 
     def _constant(self, span: Span) -> Quantity:
         low, high = span
@@ -136,7 +139,7 @@ class _Lowering:
             return self.lower(u.children[0])
         if u.kind == "abs":
             argument = self._shared(u.children[0])
-            return self._larger([argument, _mixed([(argument, -1)])])
+            return self._larger([argument, self._mixed([(argument, -1)])])
         if u.kind == "max":
             return self._larger([self.lower(child) for child in u.children])
         if u.kind == "sum":
@@ -162,7 +165,7 @@ class _Lowering:
                 addends += [(self.lower(child), w) for child, w in group]
             else:
                 addends.append((self._curve(total(group)), Fraction(1)))
-        return _mixed(addends, u.numbers[-1])
+        return self._mixed(addends, u.numbers[-1])
 
     def _curve(self, u: Term) -> Quantity:
         argument = self.lower(core(u))
@@ -178,8 +181,8 @@ class _Lowering:
         if _is_square(u):
             a = self._shared(base)
             centre = _centre(a)
-            square = self._square(_mixed([(a, 1)], -centre))
-            return _mixed([(square, 1), (a, 2 * centre)], -(centre**2))
+            square = self._square(self._mixed([(a, 1)], -centre))
+            return self._mixed([(square, 1), (a, 2 * centre)], -(centre**2))
         if core(u) is not u:
             return self._curve(u)
         factors = groups(u)
@@ -194,21 +197,21 @@ class _Lowering:
         if a.weights and not b.weights:
             a, b = b, a
         if not a.weights:
-            result = _mixed([(b, a.form.get(CONSTANT, 0))])
+            result = self._mixed([(b, a.form.get(CONSTANT, 0))])
             return replace(result, slack=result.slack + a.slack * size_of(b.span))
         a0, b0 = _centre(a), _centre(b)
         ratio = (a.span[1] - a.span[0]) / (b.span[1] - b.span[0])
         c = on_grid(ratio, ratio / 16)
-        plus, minus = (self._square(_mixed([(a, 1), (b, s)], -a0 - s * b0)) for s in (c, -c))
-        return _mixed([(plus, 1 / (4 * c)), (minus, -1 / (4 * c)), (a, b0), (b, a0)], -a0 * b0)
+        plus, minus = (self._square(self._mixed([(a, 1), (b, s)], -a0 - s * b0)) for s in (c, -c))
+        return self._mixed([(plus, 1 / (4 * c)), (minus, -1 / (4 * c)), (a, b0), (b, a0)], -a0 * b0)
 
     def _square(self, a: Quantity) -> Quantity:
         if not a.weights:
             return self._constant((Fraction(0), size_of(a.span) ** 2))
         scale = unit(size_of(a.span))
-        a = _mixed([(a, 1 / scale)])
+        a = self._mixed([(a, 1 / scale)])
         square = self._add(Part("square", (a,)), (Fraction(0), size_of(a.span) ** 2))
-        return _mixed([(square, scale**2)])
+        return self._mixed([(square, scale**2)])
 
     def _larger(self, candidates: list[Quantity]) -> Quantity:
         """The largest, by a balanced tree. What cannot be above another is left out."""
@@ -230,16 +233,16 @@ class _Lowering:
         """A number `low`, and what is a - low at this token and 0 at the others."""
         low, high = widened(a.span, Fraction(1, 64)) if a.span[0] < a.span[1] else a.span
         position = self.lower(variable("position", token))
-        raised = _mixed([(a, 1), (position, high - low)], -high)
-        return self._larger([raised, _mixed([])]), low
+        raised = self._mixed([(a, 1), (position, high - low)], -high)
+        return self._larger([raised, self._mixed([])]), low
 
     def _only_at(self, token: int, a: Quantity) -> Quantity:
         excess, low = self._excess_at(token, a)
-        return _mixed([(excess, 1), (self.lower(variable("position", token)), low)])
+        return self._mixed([(excess, 1), (self.lower(variable("position", token)), low)])
 
     def _entry(self, token: int, tokens: int, feature: Quantity) -> Quantity:
         excess, low = self._excess_at(token, feature)
-        return _mixed([(self._add(Part("average", (excess,)), excess.span), tokens)], low)
+        return self._mixed([(self._add(Part("average", (excess,)), excess.span), tokens)], low)
 
 
 def _is_square(u: Term) -> bool:
@@ -252,17 +255,23 @@ def _centre(a: Quantity) -> Fraction:
     return on_grid((low + high) / 2, (high - low) / 32) if low < high else low
 
 
-def _pruned(graph: Graph) -> Graph:
-    """The graph without the parts that no output needs."""
+def needed_parts(graph: Graph) -> list[int]:
+    """The numbers of the parts that some output needs, in order."""
     needed = {part for output in graph.outputs for part, _ in output.weights}
     for index in reversed(range(len(graph.parts))):
         if index in needed:
             needed.update(part for q in graph.parts[index].arguments for part, _ in q.weights)
-    place = {CONSTANT: CONSTANT} | {old: new for new, old in enumerate(sorted(needed))}
+    return sorted(needed)
+
+
+def pruned(graph: Graph) -> Graph:
+    """The graph without the parts that no output needs."""
+    needed = needed_parts(graph)
+    place = {CONSTANT: CONSTANT} | {old: new for new, old in enumerate(needed)}
 
     def renamed(quantities: Iterable[Quantity]) -> tuple[Quantity, ...]:
         return tuple(replace(q, form={place[i]: w for i, w in q.form.items()}) for q in quantities)
 
-    parts = [graph.parts[index] for index in sorted(needed)]
+    parts = [graph.parts[index] for index in needed]
     kept = tuple(replace(part, arguments=renamed(part.arguments)) for part in parts)
     return Graph(graph.domain, kept, renamed(graph.outputs))

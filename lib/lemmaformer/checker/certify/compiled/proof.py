@@ -52,7 +52,7 @@ def prove(network: Transformer, targets: Sequence[Expression]) -> Fraction:
     except InputError as error:
         raise Unanalysable(f"its witness cannot be read ({error})") from None
     try:
-        formulas = Formulas(_on_built_box(network, targets), witness.effort, witness.bits)
+        formulas = Formulas(on_built_box(network, targets), witness.effort, witness.bits)
         graph = formulas.graph(witness.strategy)
     except InputError as error:
         raise Unanalysable(f"the expression has no graph by its witness ({error})") from None
@@ -72,7 +72,7 @@ def error_bound(network: Transformer, graph: Graph, places: Sequence[Place], bit
             f"its witness has {len(places)} parts, and the expression has {len(graph.parts)}"
         )
     with ctx.workprec(bits + GUARD_BITS):
-        proof = _Proof(network, graph, places)
+        proof = WitnessProof(network, graph, places)
         for index, (part, place) in enumerate(zip(graph.parts, places, strict=True)):
             try:
                 proof.add(part, place)
@@ -83,7 +83,7 @@ def error_bound(network: Transformer, graph: Graph, places: Sequence[Place], bit
         return proof.conclusion()
 
 
-def _on_built_box(network: Transformer, targets: Sequence[Expression]) -> Sequence[Expression]:
+def on_built_box(network: Transformer, targets: Sequence[Expression]) -> Sequence[Expression]:
     """The targets on the box that the network was built for, if that holds their own."""
     domain, built = targets[0].domain, network.domain
     if built and network.any_length:
@@ -97,7 +97,7 @@ def _on_built_box(network: Transformer, targets: Sequence[Expression]) -> Sequen
     return [replace(f, domain=replace(domain, box=tuple(built))) for f in targets]
 
 
-class _Proof:
+class WitnessProof:
     """For each part so far, a form over neurons (`values`) and its distance from the part."""
 
     def __init__(self, network: Transformer, graph: Graph, places: Sequence[Place]) -> None:
@@ -107,6 +107,7 @@ class _Proof:
         self.errors: list[Fraction] = []
         features, tokens = graph.domain.shape
         self.most_tokens = graph.domain.max_tokens if graph.domain.any_length else tokens
+        self.gadgets: list[Bounded] = []
         self.spans = {input_name("own", i): feature_span(graph.domain, i) for i in range(features)}
         self.spans |= {input_name("position", j): (_ZERO, _ONE) for j in range(tokens)}
 
@@ -129,6 +130,7 @@ class _Proof:
         else:
             gadget = self._head(part.kind, _only(place.neurons), forms)
             self.spans[place.neurons[0]] = reaches[0]
+        self.gadgets.append(gadget)
         self.values.append(gadget.value)
         self.errors.append(above(ball(gadget.error + part.passed_on(incoming, gadget.slope))))
 
