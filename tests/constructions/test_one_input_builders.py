@@ -75,8 +75,8 @@ def test_an_unknown_variant_and_too_many_cells():
 
 
 def test_the_interpolation_has_the_printed_weights():
-    hinges, turns = interpolation([4, 1, 2], [0, 5, 7]).affine
-    assert (hinges.W.to_rows(), hinges.b.to_rows()) == ([[1], [1]], [[-1], [-2]])
+    relus, turns = interpolation([4, 1, 2], [0, 5, 7]).affine
+    assert (relus.W.to_rows(), relus.b.to_rows()) == ([[1], [1]], [[-1], [-2]])
     assert (turns.W.to_rows(), turns.b.to_rows()) == ([[2, F(-11, 2)]], [[5]])
 
 

@@ -151,8 +151,8 @@ def test_arrays_take_several_heads_and_the_steps_of_a_lipschitz_layer():
 
 
 def test_a_curve_has_no_knot_too_many():
-    def curve(intercept, slope, *hinges):
-        return BrokenLine(F(intercept), F(slope), tuple((F(k), F(c)) for k, c in hinges))
+    def curve(intercept, slope, *relus):
+        return BrokenLine(F(intercept), F(slope), tuple((F(k), F(c)) for k, c in relus))
 
     for same in curve(0.5, 0), curve(0, 0, (1, 2)), curve(1, -1, (1, 2)):
         assert same.relu() == same
@@ -200,8 +200,8 @@ def test_eight_neurons_of_one_scalar_make_a_table():
         network = layered(crowd(9), [row], [[1, 0]])
         assert kinds(network) == expected
         assert Evaluator(network)([[0, 2, 11]]) == forward(network, [[0, 2, 11]])
-    hinged = layered(crowd(9), [[1] * 8 + [0, 0], [0] * 8 + [1, 0]], [[1, 1, -2]], [[1, 0]])
-    assert kinds(hinged) == [Given, Lookup, Sum]
+    relu_unitd = layered(crowd(9), [[1] * 8 + [0, 0], [0] * 8 + [1, 0]], [[1, 1, -2]], [[1, 0]])
+    assert kinds(relu_unitd) == [Given, Lookup, Sum]
 
 
 def test_an_evaluator_refuses_what_it_cannot_run():

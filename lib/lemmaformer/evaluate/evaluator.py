@@ -160,7 +160,7 @@ def _sum(instruction: Sum, numbers: Numbers, convert: Any) -> Operation:
 
 def _table(curve: BrokenLine, numbers: Numbers, convert: Any) -> Callable[[Any], Any]:
     """Return a curve as a function: a bisection among its knots, then one line."""
-    knots = [convert(knot) for knot, _ in curve.hinges]
+    knots = [convert(knot) for knot, _ in curve.relus]
     lines = curve.lines(convert)
 
     def at_point(u: Any) -> Any:

@@ -24,7 +24,7 @@ from lemmaformer.network.layers import Network, layers_of
 from lemmaformer.network.matrix import Matrix
 
 _MANY_NEURONS = 8
-_FEW_HINGES = 8
+_FEW_RELUS = 8
 _ZERO, _ONE = mpq(0), mpq(1)
 
 Terms: TypeAlias = tuple[tuple[int, Any], ...]
@@ -215,13 +215,13 @@ def _direction(terms: Terms) -> Terms:
 
 
 def _one_small_curve(row: list[tuple[Value, Any]], bias: Any) -> _Pending | None:
-    """Return relu(row + bias) as a curve, if the row holds few hinges, all of one register."""
-    if not 0 < len(row) <= _FEW_HINGES:
+    """Return relu(row + bias) as a curve, if the row holds few ReLU units, all of one register."""
+    if not 0 < len(row) <= _FEW_RELUS:
         return None
     pending = [(w, value) for value, w in row if isinstance(value, _Pending)]
     if len(pending) < len(row) or len({value.source for _, value in pending}) > 1:
         return None
-    if sum(len(value.curve.hinges) for _, value in pending) > _FEW_HINGES:
+    if sum(len(value.curve.relus) for _, value in pending) > _FEW_RELUS:
         return None
     curve = BrokenLine.sum(((w, value.curve) for w, value in pending), bias)
     return _Pending(pending[0][1].source, curve.relu())

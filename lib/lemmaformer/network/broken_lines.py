@@ -15,7 +15,7 @@ from lemmaformer.network.forms import collect
 class BrokenLine:
     """The function u ↦ intercept + slope·u + Σ change·relu(u - knot).
 
-    `hinges` holds the pairs (knot, change), with the knots in order.
+    `relus` holds the pairs (knot, change), with the knots in order.
 
     >>> tent = BrokenLine.of(0, 1, [(1, -2)])
     >>> tent.corners((0, 3)), tent.between((0, 3))
@@ -24,22 +24,22 @@ class BrokenLine:
 
     intercept: Any
     slope: Any
-    hinges: tuple[tuple[Any, Any], ...] = ()
+    relus: tuple[tuple[Any, Any], ...] = ()
 
     @classmethod
-    def of(cls, intercept: Any, slope: Any, hinges: Iterable[tuple[Any, Any]]) -> "BrokenLine":
-        """The same, from hinges in any order, several of which may share a knot."""
-        return cls(intercept, slope, tuple(sorted(collect(hinges).items())))
+    def of(cls, intercept: Any, slope: Any, relus: Iterable[tuple[Any, Any]]) -> "BrokenLine":
+        """The same, from ReLU units in any order, several of which may share a knot."""
+        return cls(intercept, slope, tuple(sorted(collect(relus).items())))
 
     @classmethod
     def sum(cls, terms: Iterable[tuple[Any, "BrokenLine"]], constant: Any) -> "BrokenLine":
         """constant + Σ weight·line."""
-        intercept, slope, hinges = constant, 0 * constant, []
+        intercept, slope, relus = constant, 0 * constant, []
         for weight, line in terms:
             intercept += weight * line.intercept
             slope += weight * line.slope
-            hinges += [(knot, weight * change) for knot, change in line.hinges]
-        return cls.of(intercept, slope, hinges)
+            relus += [(knot, weight * change) for knot, change in line.relus]
+        return cls.of(intercept, slope, relus)
 
     def lines(self, convert: Callable[[Any], Any] = lambda x: x) -> list[tuple[Any, Any]]:
         """(intercept, slope) left of all knots, and then right of each knot.
@@ -47,14 +47,14 @@ class BrokenLine:
         They are added up in the numbers that `convert` gives.
         """
         lines = [(convert(self.intercept), convert(self.slope))]
-        for knot, change in self.hinges:
+        for knot, change in self.relus:
             intercept, slope = lines[-1]
             lines.append((intercept - convert(change * knot), slope + convert(change)))
         return lines
 
     @cached_property
     def _table(self) -> tuple[list[Any], list[tuple[Any, Any]]]:
-        return [knot for knot, _ in self.hinges], self.lines()
+        return [knot for knot, _ in self.relus], self.lines()
 
     def pieces(self, span: Span) -> Iterator[tuple[Span, Any, Any]]:
         """The intervals that fill the span, each with the intercept and the slope on it."""
@@ -77,7 +77,7 @@ class BrokenLine:
     def relu(self) -> "BrokenLine":
         """max(0, self). Its knots are the old ones and the zero crossings."""
         flat = (0 * self.slope,) * 2
-        ends = [None, *(knot for knot, _ in self.hinges), None]
+        ends = [None, *(knot for knot, _ in self.relus), None]
         starts: list[tuple[Any, ...]] = []
         for line, (low, high) in zip(self.lines(), pairwise(ends), strict=True):
             intercept, slope = line
@@ -92,5 +92,5 @@ class BrokenLine:
                 starts.append((low, *before))
             else:
                 starts += [(low, *before), (root, *after)]
-        hinges = tuple((b[0], b[2] - a[2]) for a, b in pairwise(starts) if b[2] != a[2])
-        return BrokenLine(starts[0][1], starts[0][2], hinges)
+        relus = tuple((b[0], b[2] - a[2]) for a, b in pairwise(starts) if b[2] != a[2])
+        return BrokenLine(starts[0][1], starts[0][2], relus)

@@ -162,8 +162,8 @@ def test_open_strips_that_only_touch_do_not_overlap():
 
 def test_spans_and_strips_fill_the_axis_and_strips_never_meet():
     (x,) = variables(1)
-    hinges = relu(8 * x - 1) + 2 * relu(2 - 8 * x) + 3 * relu(3 - 8 * x) + 5 * relu(4 - 8 * x)
-    vote, eighths = circuit_of([x], hinges), [(mpq(k, 8), mpq(k + 1, 8)) for k in range(4)]
+    relus = relu(8 * x - 1) + 2 * relu(2 - 8 * x) + 3 * relu(3 - 8 * x) + 5 * relu(4 - 8 * x)
+    vote, eighths = circuit_of([x], relus), [(mpq(k, 8), mpq(k + 1, 8)) for k in range(4)]
     spans, strips = majority.cells_and_strips(vote, 1, excuse=True)
     assert (spans, strips) == ([[*eighths[::2], (mpq(1, 2), 1)]], [eighths[1::2]])
     assert majority.cells_and_strips(vote, 1, excuse=False) == ([[*eighths, (mpq(1, 2), 1)]], [[]])

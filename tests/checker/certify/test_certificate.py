@@ -105,7 +105,7 @@ def test_a_narrow_spike_is_found(frozen, width, place):
 
 def test_a_spike_in_one_copy_is_outvoted_and_in_two_is_found():
     def vote(x, place):
-        """1 + x and a spike, which ends at a falling hinge and so is excused as a strip."""
+        """1 + x and a spike, which ends at a falling ReLU unit and so is excused as a strip."""
         u = 10**12 * (x - place)
         rising, falling = relu(u), relu(1 - u)
         return 1 + x + 1000 * relu(rising - relu(rising - falling))

@@ -167,7 +167,7 @@ def test_a_broken_line_keeps_its_values(labels, x):
     assert value(with_lines(at_x, 1), [0]) == (apply(lookup, [x])[0], 0)
 
 
-def test_many_hinges_become_one_line():
+def test_many_relus_become_one_line():
     (u,) = variables(1)
     folded = block([u], [relu(2 * u - 1) + relu(1 - 3 * u)])
     lookup = compose(folded, interpolation(range(12), [k * k for k in range(12)]))

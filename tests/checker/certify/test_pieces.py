@@ -72,7 +72,7 @@ def test_what_reads_only_settled_nodes_is_settled():
     assert Circuit(nodes, form(n3=1)).restricted(UNIT).nodes == nodes
 
 
-def test_hinges_read_one_input_and_bend_inside():
+def test_relus_read_one_input_and_bend_inside():
     forms = [
         (-1, 4, 0, 0),
         (1, 0, -2, 0),
@@ -83,7 +83,7 @@ def test_hinges_read_one_input_and_bend_inside():
     ]
     nodes = {k: Relu(form(c, n0=a, n1=b, n2=n)) for k, (c, a, b, n) in enumerate(forms, 2)}
     nodes |= {8: Abs(form(-1, n1=3)), 9: Relu(form(n0=1, n1=-2))}
-    assert Circuit(nodes, {}).hinges(2) == {(0, F(1, 4), 4), (1, HALF, -2), (1, F(1, 3), 3)}
+    assert Circuit(nodes, {}).relus(2) == {(0, F(1, 4), 4), (1, HALF, -2), (1, F(1, 3), 3)}
 
 
 def test_a_share_holds_where_its_leads_are_cut_off():
@@ -207,7 +207,7 @@ def test_a_fold_is_a_square_only_of_what_cannot_be_negative():
         assert 3 not in folded(node, u).nodes
 
 
-def test_eight_hinges_of_an_inner_value_are_a_line():
+def test_eight_relus_of_an_inner_value_are_a_line():
     def lined(count, name):
         nodes = {1: Abs(form(-1, n0=2))}
         nodes |= {k + 2: Relu(form(-k) | {name: mpq(9)}) for k in range(count)}

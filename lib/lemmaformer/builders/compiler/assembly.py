@@ -124,9 +124,9 @@ def _name(part: Part, domain: Domain) -> str:
 def _place_of(written: Written, holds: str, error: float) -> Place:
     return Place(
         holds,
-        tuple(neuron for neuron, _ in written.hinges),
+        tuple(neuron for neuron, _ in written.relus),
         tuple(tuple(neurons) for neurons, _ in written.squares),
-        tuple(weight for _, weight in (*written.hinges, *written.squares)),
+        tuple(weight for _, weight in (*written.relus, *written.squares)),
         written.constant,
         Fraction(f"{error * 1.0001:.5e}"),
     )

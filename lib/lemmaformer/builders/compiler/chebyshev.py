@@ -80,7 +80,7 @@ class Polynomial:
         (low, high), layout = self.span, written.layout
         squares, rise = _basis(self.degree)[0], 2 / (high - low)
         linear = self.value.get(0, _ZERO)
-        left, right = written.add_hinges([(1, low, linear * rise), (1, high, -linear * rise)])
+        left, right = written.add_relus([(1, low, linear * rise), (1, high, -linear * rise)])
         clamped = layout.shared(combine([(rise, left), (-rise, right)]), 2 * len(self.depths))
         written.addends.append((linear, clamped))
         written.constant += self.value.get(CONSTANT, 0) - linear

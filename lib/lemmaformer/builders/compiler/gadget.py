@@ -9,13 +9,13 @@ from lemmaformer.checker.rewriting.lowering import unit
 from lemmaformer.network.boxes import Span
 from lemmaformer.network.forms import Form, combine
 
-Hinge = tuple[int, Fraction, Fraction]
+ReluUnit = tuple[int, Fraction, Fraction]
 """A sign, a knot and a weight: weight * max(sign * (u - knot), 0)."""
 
 
 @dataclass
 class Written:
-    """A gadget's neurons so far, each hinge and each square with its weight in the `value`.
+    """A gadget's neurons so far, each ReLU unit and each square with its weight in the `value`.
 
     The `argument` lies in `reach`.
     """
@@ -23,7 +23,7 @@ class Written:
     layout: Layout
     argument: Form
     reach: Span
-    hinges: list[tuple[int, Fraction]] = field(default_factory=list)
+    relus: list[tuple[int, Fraction]] = field(default_factory=list)
     squares: list[tuple[list[int], Fraction]] = field(default_factory=list)
     constant: Fraction = Fraction(0)
     addends: list[tuple[Fraction, Form]] = field(default_factory=list)
@@ -32,15 +32,17 @@ class Written:
     def value(self) -> Form:
         return combine(self.addends, self.constant)
 
-    def add_hinges(self, hinges: list[Hinge]) -> list[Form]:
+    def add_relus(self, relus: list[ReluUnit]) -> list[Form]:
         """Write these neurons. The caller adds them to `addends`, at once or after a carrier."""
         scale = unit(self.reach[1] - self.reach[0])
         lines = [
             (sign, -sign * knot / scale, rounded_up(sign * (self.reach[sign > 0] - knot) / scale))
-            for sign, knot, _ in hinges
+            for sign, knot, _ in relus
         ]
         neurons = self.layout.relus(combine([(1 / scale, self.argument)]), lines)
-        self.hinges += [(n, scale * hinge[2]) for n, hinge in zip(neurons, hinges, strict=True)]
+        self.relus += [
+            (n, scale * relu_unit[2]) for n, relu_unit in zip(neurons, relus, strict=True)
+        ]
         return [{neuron: scale} for neuron in neurons]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lemmaformer.builders.compiler.gadget import Hinge, Written
+from lemmaformer.builders.compiler.gadget import ReluUnit, Written
 from lemmaformer.builders.compiler.samples import Sampled
 from lemmaformer.checker.rewriting.lowering import on_grid
 from lemmaformer.network.boxes import Span
@@ -77,7 +77,7 @@ class LineGadget:
         )
 
     def write(self, written: Written) -> None:
-        """The hinges point away from where the line is flat, so large weights do not cancel."""
+        """The ReLU units point away from where the line is flat, so large weights do not cancel."""
         error, knots = Fraction(self.error), list(map(Fraction, self.knots))
         steps = list(map(Fraction, self.steps))
         slopes = [on_grid(Fraction(s), step) for s, step in zip(self.slopes, steps, strict=True)]
@@ -90,17 +90,17 @@ class LineGadget:
         if self.closed:
             sign = 1 if abs(slopes[0]) < abs(slopes[-1]) else -1
             bends += [(ends[0], slopes[0]), (ends[1], -slopes[-1])]
-            hinges: list[Hinge] = [(sign, knot, bend) for knot, bend in bends]
+            relus: list[ReluUnit] = [(sign, knot, bend) for knot, bend in bends]
         else:
             sign = 1 - 2 * self.end
-            hinges = [(1 if k > knots[self.flattest] else -1, k, bend) for k, bend in bends]
-            hinges.append((sign, ends[self.end], sign * slopes[self.flattest]))
-        hinges = [hinge for hinge in hinges if hinge[2]]
+            relus = [(1 if k > knots[self.flattest] else -1, k, bend) for k, bend in bends]
+            relus.append((sign, ends[self.end], sign * slopes[self.flattest]))
+        relus = [relu_unit for relu_unit in relus if relu_unit[2]]
         anchor, height = knots[self.flattest], Fraction(self.values[self.flattest])
-        height -= sum(w * max(sign * (anchor - knot), Fraction(0)) for sign, knot, w in hinges)
+        height -= sum(w * max(sign * (anchor - knot), Fraction(0)) for sign, knot, w in relus)
         written.constant += on_grid(height, error / 256)
-        forms = written.add_hinges(hinges)
-        written.addends += [(w, form) for form, (_, _, w) in zip(forms, hinges, strict=True)]
+        forms = written.add_relus(relus)
+        written.addends += [(w, form) for form, (_, _, w) in zip(forms, relus, strict=True)]
 
 
 def fit_line(

@@ -131,9 +131,9 @@ class Line(_Reader):
     line: BrokenLine
 
     @classmethod
-    def of(cls, form: Form, hinges: Iterable[tuple[mpq, mpq]]) -> "Line":
+    def of(cls, form: Form, relus: Iterable[tuple[mpq, mpq]]) -> "Line":
         """The sum of weight * relu(form - knot), over pairs (knot, weight)."""
-        return cls(form, BrokenLine.of(mpq(0), mpq(0), hinges))
+        return cls(form, BrokenLine.of(mpq(0), mpq(0), relus))
 
     def between(self, span: Span) -> Span:
         return self.line.between(span)
@@ -179,7 +179,7 @@ class Circuit:
             known.add(name, node.reading(known.form))
         return Circuit.of(known.form(self.output), known.nodes)
 
-    def hinges(self, dimension: int) -> set[tuple[int, mpq, mpq]]:
+    def relus(self, dimension: int) -> set[tuple[int, mpq, mpq]]:
         """The nodes that read one input alone and bend inside the cube, as (axis, bend, slope)."""
         found = set()
         for node in self.nodes.values():

@@ -7,7 +7,7 @@ Lemma 10 squares u >= 0 by folds. With t = a = u and h = 1 at first, a fold make
 For u <= 1, induction gives 0 <= t <= h and a - u^2 = t (1 - t/h), which lies in [0, h/4]. The folds
 are looked up by their exact weights, so a changed weight leaves plain neurons.
 
-Lemma 15's many hinges of one linear form become one `Line`, whose value is found by bisection.
+Lemma 15's many ReLU units of one linear form become one `Line`, whose value is found by bisection.
 """
 
 from collections import defaultdict
@@ -19,8 +19,8 @@ from gmpy2 import mpq
 from lemmaformer.checker.certify.circuit import Abs, Circuit, Line, Node, Product, Relu, unit
 from lemmaformer.network.forms import CONSTANT, Form, combine, substitute
 
-FEWEST_HINGES = 8
-"""A broken line with fewer hinges costs nothing as it is."""
+FEWEST_RELUS = 8
+"""A broken line with fewer ReLU units costs nothing as it is."""
 
 
 def merged(circuit: Circuit) -> Circuit:
@@ -52,18 +52,18 @@ def with_squares(circuit: Circuit) -> Circuit:
             and signed.isdisjoint(u)
             and min(u.values(), default=0) > 0
         ):
-            ends |= {hinge: (chord, u, h) for hinge, chord, h in _folds(u, relus)}
+            ends |= {relu_unit: (chord, u, h) for relu_unit, chord, h in _folds(u, relus)}
     squares: dict[int, Form] = {}
 
     def rewrite(form: Form, new: Callable[[Node], Form]) -> Form:
-        for hinge in sorted(form.keys() & ends.keys(), reverse=True):
-            chord, u, h = ends[hinge]
-            weight = form.get(hinge, 0)
+        for relu_unit in sorted(form.keys() & ends.keys(), reverse=True):
+            chord, u, h = ends[relu_unit]
+            weight = form.get(relu_unit, 0)
             if weight and all(form.get(n) == weight * chord[n] for n in chord.keys() - u.keys()):
-                if hinge not in squares:
+                if relu_unit not in squares:
                     z = _without_bars(u, circuit)
-                    squares[hinge] = new(Product(z, z, mpq(2), h / 8)) | {CONSTANT: h / 8}
-                form = combine([(1, form), (-weight, chord), (weight, squares[hinge])])
+                    squares[relu_unit] = new(Product(z, z, mpq(2), h / 8)) | {CONSTANT: h / 8}
+                form = combine([(1, form), (-weight, chord), (weight, squares[relu_unit])])
         return form
 
     return _rewritten(circuit, rewrite)
@@ -94,13 +94,13 @@ def _folds(u: Form, relus: dict[object, int]) -> Iterator[tuple[int, Form, mpq]]
 
 
 def with_lines(circuit: Circuit, dimension: int) -> Circuit:
-    """The same function, with each long sum of hinges of one inner value as a Line."""
+    """The same function, with each long sum of ReLU units of one inner value as a Line."""
     groups: dict[frozenset[tuple[int, mpq]], dict[int, mpq]] = defaultdict(dict)
     for name, node in circuit.nodes.items():
         if isinstance(node, Relu) and max(node.form, default=CONSTANT) >= dimension:
             inner = frozenset(term for term in node.form.items() if term[0] != CONSTANT)
             groups[inner][name] = -node.form.get(CONSTANT, mpq(0))
-    long = {inner: knots for inner, knots in groups.items() if len(knots) >= FEWEST_HINGES}
+    long = {inner: knots for inner, knots in groups.items() if len(knots) >= FEWEST_RELUS}
     inner_of = {name: inner for inner, knots in long.items() for name in knots}
 
     def rewrite(form: Form, new: Callable[[Node], Form]) -> Form:

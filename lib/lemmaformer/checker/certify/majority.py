@@ -95,17 +95,18 @@ def _is_majority(count: int, gates: list[tuple[int, int]], output: int) -> bool:
 
 
 def cells_and_strips(vote: Circuit, dimension: int, *, excuse: bool) -> tuple[Intervals, Intervals]:
-    """Cut each axis where the vote's hinges bend, into spans to check and strips to excuse.
+    """Cut each axis where the vote's ReLU units bend, into spans to check and strips to excuse.
 
-    A piece that ends where a falling hinge bends is taken for a strip. This is a guess, and a wrong
-    one can only make the proof fail. The ends of the cube, and of every strip, stay in a span.
+    A piece that ends where a falling ReLU unit bends is taken for a strip. This is a guess, and a
+    wrong one can only make the proof fail. The ends of the cube, and of every strip, stay in a
+    span.
     """
-    hinges = vote.hinges(dimension)
-    falling = {(axis, bend) for axis, bend, slope in hinges if slope < 0}
+    relus = vote.relus(dimension)
+    falling = {(axis, bend) for axis, bend, slope in relus if slope < 0}
     spans: list[list[Span]] = [[] for _ in range(dimension)]
     strips: list[list[Span]] = [[] for _ in range(dimension)]
     for axis in range(dimension):
-        cuts = sorted({mpq(0), mpq(1), *(bend for i, bend, _ in hinges if i == axis)})
+        cuts = sorted({mpq(0), mpq(1), *(bend for i, bend, _ in relus if i == axis)})
         after_span = False
         for piece in pairwise(cuts):
             is_strip = excuse and after_span and (axis, piece[1]) in falling

@@ -114,7 +114,7 @@ def _pieces(vote: Circuit, axis: int, dimension: int) -> list[Span]:
     while pending:
         circuit, (low, high) = pending.pop()
         circuit = circuit.restricted(((low, high),) * dimension)
-        if bends := sorted(bend for _, bend, _ in circuit.hinges(dimension)):
+        if bends := sorted(bend for _, bend, _ in circuit.relus(dimension)):
             middle = bends[len(bends) // 2]
             pending += [(circuit, (middle, high)), (circuit, (low, middle))]
         else:

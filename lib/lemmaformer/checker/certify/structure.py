@@ -92,7 +92,9 @@ class Votes:
         for vote, own in zip(votes, spans, strict=True):
             task = Task(vote, own, targets, Fraction(0))
             if task.cells > max(SPARE_CELLS, len(entry.nodes) // len(votes), len(vote.nodes)):
-                raise Unanalysable(f"its hinges cut the cube into too many cells ({task.cells:,})")
+                raise Unanalysable(
+                    f"its ReLU units cut the cube into too many cells ({task.cells:,})"
+                )
             if task.cells:  # Otherwise the others outvote it everywhere.
                 self.tasks.append(task.on(own) if task.cells == 1 else task)
 
@@ -120,4 +122,4 @@ class Votes:
         return votes, medians.forgiven(tree, votes, self.dimension)
 
     def _note_bends(self, votes: Sequence[Circuit]) -> None:
-        self.bends |= {(i, rational(x)) for v in votes for i, x, _ in v.hinges(self.dimension)}
+        self.bends |= {(i, rational(x)) for v in votes for i, x, _ in v.relus(self.dimension)}

@@ -141,7 +141,7 @@ def _pieces(units: list[tuple[Any, Any, Any]]) -> list[tuple[Any, ...]]:
         sum(w * a for w, a, _ in units if a < 0),
         ((-b / a, w * abs(a)) for w, a, b in units),
     )
-    ends = pairwise([-np.inf, *(knot for knot, _ in line.hinges), np.inf])
+    ends = pairwise([-np.inf, *(knot for knot, _ in line.relus), np.inf])
     return [(*span, m, c) for span, (c, m) in zip(ends, line.lines(), strict=True)]
 
 

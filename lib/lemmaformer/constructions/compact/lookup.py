@@ -1,9 +1,9 @@
 """Three layers that find a point's cell, its local variables and that cell's coefficients.
 
-1. For each span [a, b], hinges measure how far x is below a and above b, in widths of the strip
+1. For each span [a, b], ReLU units measure how far x is below a and above b, in widths of the strip
    on that side. Their sum is 0 on the span, and at least 1 on every other span.
 2. A cell's indicator is relu(1 - the sum of its spans' distances). A span's local variable, raised
-   by 1, is drawn down to 0 across the strips by the same hinges.
+   by 1, is drawn down to 0 across the strips by the same ReLU units.
 3. A coefficient is a sum of table entries times indicators, and t + 1 a sum over the spans.
 
 Away from its own span a term is exactly 0, also in floating point. Nothing cancels, however fine
@@ -56,13 +56,13 @@ def entry(indicators: Sequence[Linear], values: Sequence[Fraction], scale: Fract
 
 
 def indicator_nonzeros(spans: Sequence[int], tokens: int) -> int:
-    """The weights of the hinges and indicators of a grid with so many spans on each axis.
+    """The weights of the ReLU units and indicators of a grid with so many spans on each axis.
 
     With several `tokens`, each has its own indicators, which read its position too.
     """
     count = tokens * prod(spans)
-    hinges = sum(4 * (k - 1) + 2 * (k - 1) * count // k for k in spans)
-    return hinges + count * (1 + (tokens > 1))
+    relus = sum(4 * (k - 1) + 2 * (k - 1) * count // k for k in spans)
+    return relus + count * (1 + (tokens > 1))
 
 
 def variable_nonzeros(spans: int) -> int:

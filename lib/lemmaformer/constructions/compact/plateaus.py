@@ -1,6 +1,6 @@
 """Functions of one number that float64 evaluates with no rounding error at the data.
 
-A broken line adds many large hinges that nearly cancel. Here each piece has neurons of its own,
+A broken line adds many large ReLU units that nearly cancel. Here each piece has neurons of its own,
 and all data lie where these are exactly 0 or exactly 1, so nothing is left to cancel.
 """
 
@@ -35,7 +35,7 @@ def lookup(z: Linear, keys: NDArray[np.float64], values: Sequence[Fraction]) -> 
         ramp = z / width - math.ceil((3 * low + high) / 4 / width)
         outside[index].append(relu(ramp))
         outside[index + 1].append(relu(1 - ramp))
-    plateaus = (relu(1 - total(hinges)) for hinges in outside)
+    plateaus = (relu(1 - total(relus)) for relus in outside)
     return total(plateau * values[run[0]] for plateau, run in zip(plateaus, runs, strict=True))
 
 

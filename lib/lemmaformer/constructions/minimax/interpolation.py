@@ -4,8 +4,8 @@ Let x₁ < ... < x_N be the knots, s_i the slope from the i-th point to the next
 
     f(x) = y₁ + Σ (s_i - s_(i-1)) relu(x - x_i),        the sum over i < N,
 
-starts level at y₁, and each hinge turns it towards the next point. The hinges depend on the knots
-alone, so any number of label sets share one hidden layer.
+starts level at y₁, and each ReLU unit turns it towards the next point. The ReLU units depend on the
+knots alone, so any number of label sets share one hidden layer.
 """
 
 from collections.abc import Iterable, Sequence
@@ -41,9 +41,9 @@ def interpolation(
     order = _increasing(x)
     x, *label_sets = ([values[i] for i in order] for values in (x, *label_sets))
     gaps = [right - left for left, right in pairwise(x)]
-    hinges = Affine(Matrix.column([1] * len(gaps)), Matrix.column(-knot for knot in x[:-1]))
+    relus = Affine(Matrix.column([1] * len(gaps)), Matrix.column(-knot for knot in x[:-1]))
     turns = Matrix.from_rows(_turns(gaps, y) for y in label_sets)
-    return FeedForward([hinges, Affine(turns, Matrix.column(y[0] for y in label_sets))])
+    return FeedForward([relus, Affine(turns, Matrix.column(y[0] for y in label_sets))])
 
 
 def _turns(gaps: Sequence[Scalar], y: Sequence[Scalar]) -> list[Scalar]:

@@ -1,4 +1,4 @@
-"""The gadget of a function of one input: hinges of that input, and squares of their combinations.
+"""The gadget of a function of one input: ReLU units of it, and squares of their combinations.
 
 With exact squares in place of the folded ones, the gadget is a continuous function that is a
 polynomial between its knots. That function is compared with the formula's, piece by piece. What
@@ -45,7 +45,7 @@ class Bounded:
 
 
 @dataclass(frozen=True)
-class _Hinge:
+class _ReluUnit:
     """max(rise * (u - knot), 0)."""
 
     rise: Fraction
@@ -79,11 +79,11 @@ class CurveGadget:
         if len(set(names)) < len(names):
             raise Unanalysable("the witness names one of its neurons twice")
         self.place, self.reach = place, reach
-        self.hinges = dict(_hinges(neurons, place.neurons, argument))
-        for name, hinge in self.hinges.items():
+        self.relus = dict(_relus(neurons, place.neurons, argument))
+        for name, relu_unit in self.relus.items():
             spans[name] = (
                 Fraction(0),
-                max(Fraction(0), *(hinge.rise * (u - hinge.knot) for u in reach)),
+                max(Fraction(0), *(relu_unit.rise * (u - relu_unit.knot) for u in reach)),
             )
         self.squares: dict[int, Parabola] = {}
         self.arguments: dict[int, Form] = {}
@@ -91,12 +91,12 @@ class CurveGadget:
             square = parabola(neurons, fold, spans)
             self.arguments[square.last] = self._over_elements(square.argument)
             self.squares[square.last] = square
-        self.weights = dict(zip([*self.hinges, *self.squares], place.weights, strict=True))
+        self.weights = dict(zip([*self.relus, *self.squares], place.weights, strict=True))
 
     def bound(self, function: Expression) -> Bounded:
         """Compare the gadget with the function, on the function's own interval."""
         line = BrokenLine.sum(
-            ((self.weights[i], h.line) for i, h in self.hinges.items()), Fraction(0)
+            ((self.weights[i], h.line) for i, h in self.relus.items()), Fraction(0)
         )
         stretches = [self._stretch(ends) for ends in self._stretches()]
         noise = max(stretch.noise for stretch in stretches)
@@ -110,22 +110,22 @@ class CurveGadget:
                         function, gradient, intercept, piece, self.place.error - noise
                     )
                     error = max(error, found)
-        addends = [(self.weights[i], {i: Fraction(1)}) for i in self.hinges]
+        addends = [(self.weights[i], {i: Fraction(1)}) for i in self.relus]
         addends += [(self.weights[i], square.value) for i, square in self.squares.items()]
         return Bounded(combine(addends, self.place.constant), error + noise, slope)
 
     def _over_elements(self, form: Form) -> Form:
-        """A form over the hinges and the squares so far. A square has its last neuron's name."""
+        """A form over the units and the squares so far. A square has its last neuron's name."""
         shares = {i: w / self.squares[i].value[i] for i, w in form.items() if i in self.squares}
         rest = combine([(1, form), *((-w, self.squares[i].value) for i, w in shares.items())])
-        if any(name != CONSTANT and name not in self.hinges for name in rest):
+        if any(name != CONSTANT and name not in self.relus for name in rest):
             raise Unanalysable("one of its squares reads a neuron that is not its own")
         return rest | shares
 
     def _stretches(self) -> list[Span]:
         """The intervals between the knots that squares read, as far as the argument meets them."""
-        read = {i for form in self.arguments.values() for i in form if i in self.hinges}
-        knots = sorted({self.hinges[i].knot for i in read})
+        read = {i for form in self.arguments.values() for i in form if i in self.relus}
+        knots = sorted({self.relus[i].knot for i in read})
         low, high = self.reach
         ends = [low] * (not knots or low < knots[0]) + knots
         ends += [high] * (high > ends[-1])
@@ -139,8 +139,8 @@ class CurveGadget:
 
         def polynomial(form: Form) -> tuple[fmpq_poly, arb]:
             for i in form.keys() - exact.keys():
-                at_centre = (hinge := self.hinges[i]).rise * (centre - hinge.knot)
-                active = [to_fmpq(at_centre), to_fmpq(hinge.rise * radius)]
+                at_centre = (relu_unit := self.relus[i]).rise * (centre - relu_unit.knot)
+                active = [to_fmpq(at_centre), to_fmpq(relu_unit.rise * radius)]
                 exact[i] = fmpq_poly(active if at_centre > 0 else [])
             noise = sum((ball(abs(w)) * noises[i] for i, w in form.items() if i in noises), ZERO)
             return sum((exact[i] * to_fmpq(w) for i, w in form.items()), fmpq_poly()), noise
@@ -193,7 +193,9 @@ class _Stretch:
         return found.upper
 
 
-def _hinges(neurons: Neurons, names: Sequence[int], argument: Form) -> Iterator[tuple[int, _Hinge]]:
+def _relus(
+    neurons: Neurons, names: Sequence[int], argument: Form
+) -> Iterator[tuple[int, _ReluUnit]]:
     lines: dict[int, tuple[Fraction, Fraction]] = {}
     for name in names:
         incoming = neurons.incoming(name)
@@ -201,7 +203,7 @@ def _hinges(neurons: Neurons, names: Sequence[int], argument: Form) -> Iterator[
             lines[id(incoming.base)] = line_in(incoming.base, argument)
         a, b = lines[id(incoming.base)]
         rise = incoming.scale * a
-        yield name, _Hinge(rise, -(incoming.scale * b + incoming.bias) / rise)
+        yield name, _ReluUnit(rise, -(incoming.scale * b + incoming.bias) / rise)
 
 
 def _middle_and_swing(p: fmpq_poly) -> tuple[arb, arb]:

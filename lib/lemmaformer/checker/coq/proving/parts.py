@@ -97,7 +97,7 @@ class PartFacts:
         gadget = CurveGadget(
             proof.neurons, place, argument.computed(proof.values), argument.span, {}
         )
-        hinges = sorted(gadget.hinges.items(), key=lambda pair: pair[1].knot)
+        hinges = sorted(gadget.relus.items(), key=lambda pair: pair[1].knot)
         ends = [*argument.span, *(hinge.knot for _, hinge in hinges)]
         beyond = max(ends) - min(ends) + 2 * argument.error(proof.errors)
         outer = (on_grid(x, beyond / 4) for x in (min(ends) - beyond, max(ends) + beyond))
@@ -126,12 +126,12 @@ class PartFacts:
         """The squares, in groups that read one pair of hinges."""
         groups: dict[tuple[int, ...], list[int]] = {}
         for name, argument in gadget.arguments.items():
-            read = sorted(argument.keys() & gadget.hinges, key=lambda h: gadget.hinges[h].knot)
+            read = sorted(argument.keys() & gadget.relus, key=lambda h: gadget.relus[h].knot)
             clamp = tuple(read) or next(c for c, group in groups.items() if argument.keys() & group)
             groups.setdefault(clamp, []).append(name)
         folds, series = dict(zip(gadget.squares, place.folds, strict=True)), []
         for clamp, group in groups.items():
-            left, right = (gadget.hinges[name] for name in clamp)
+            left, right = (gadget.relus[name] for name in clamp)
             squares = []
             for earlier, name in enumerate(group):
                 argument = gadget.arguments[name]
