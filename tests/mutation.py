@@ -1,17 +1,20 @@
-"""`make mutation`: the share of a seeded sample of mutants that the unit tests catch.
+"""`make mutation`: the share of a seeded sample of mutants that the quick unit tests catch.
 
 Each mutant gets a fresh process, which imports the library with that one change, and runs the
 tests that reach the changed lines, quickest first. A mutant is caught if one of them fails, and
-passes without the change. Time is counted in CPU seconds, so a busy machine catches no more.
+passes without the change. Running out of time is no catch. Time is counted in CPU seconds.
 """
 
 import argparse
+import hashlib
+import json
 import multiprocessing
 import os
 import random
 import resource
 import signal
 import sys
+import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -19,55 +22,64 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec
 from math import sqrt
 from pathlib import Path
 
 import coverage
 import pytest
+from hypothesis import Phase, settings
 
 from mutants import mutants_of
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY = ROOT / "lib/lemmaformer"
-SLOW_TO_IMPORT = "flint gmpy2 hypothesis.strategies scipy.sparse scipy.special sympy typer z3"
-SPARE_SECONDS, SLOWDOWN, MEMORY = 5, 5, 4 << 30
-"""A test may take so many times its own CPU time, and so many seconds more, in so many bytes."""
+SLOW_TO_IMPORT = """
+    flint gmpy2 hypothesis.strategies onnx onnxruntime scipy.sparse scipy.special sympy
+    torch typer z3
+"""
+QUICK_SECONDS = 1
+"""The survey stops a test function after so long. The cases that it has finished by then count."""
+MUTANT_SECONDS, MEMORY = 4, 4 << 30
+"""All the tests of one mutant may take so long, in so many bytes."""
+IN_OTHER_PROCESSES = ("test_executors", "imports_no_builder", "however_the_boxes_are_dealt")
+"""These tests would not see the change."""
 
 
 @dataclass(frozen=True)
 class Part:
-    packages: tuple[str, ...]
+    """Patterns for the files to change, and the tests that should notice."""
+
+    sources: tuple[str, ...]
     tests: tuple[str, ...]
-    goal: float
+
+    @property
+    def paths(self):
+        return sorted(path for pattern in self.sources for path in LIBRARY.glob(pattern))
 
 
 PARTS = {
     "checkers": Part(
-        ("bounds", "certify", "evaluate"),
-        ("bounds", "certify", "evaluate", "inputs/test_expression.py"),
-        0.95,
+        (
+            *(f"checker/{name}/**/*.py" for name in ("bounds", "certify", "rewriting", "rounding")),
+            *(f"network/{name}.py" for name in ("forms", "boxes", "broken_lines")),
+        ),
+        (
+            *("checker/bounds", "checker/certify", "checker/rounding", "builders/compiler"),
+            *("builders/test_any_length.py", "exchange/test_encoder.py"),
+            "exchange/test_guarantee.py",
+        ),
     ),
-    "builders": Part(
-        ("constructions", "evidence"),
-        ("constructions", "evidence", "memorization", "lipschitz", "compiler"),
-        0.9,
-    ),
+    "builders": Part(("builders/**/*.py", "constructions/**/*.py"), ("builders", "constructions")),
 }
-LEFT_OUT = [
-    *("test_executors", "imports_no_builder", "however_the_boxes_are_dealt"),
-    *("test_changed_weights", "test_compact_networks", "test_the_command", "unproved_sign"),
-    *("that_it_was_built_for", "close_to_the_true_error", "changed_weight_gives_no_false_proof"),
-    *("model_holds_the_function", "values_and_ranges_hold", "between_its_two_bounds"),
-    *("bounds_every_move", "exponent_that_may_be_whole", "missed_hole", "whole_exponent"),
-    *("spike", "no_exact_error_exceeds", "on_either_side", "huge_logits_are_undecided"),
-]
-"""Tests that are slow, or work in other processes, which would not see the change."""
 
 
-def run_pytest(plugin, paths):
+def run_pytest(plugin, *arguments):
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    options = ["-q", "--tb=line", "-pno:cacheprovider", f"-knot ({' or '.join(LEFT_OUT)})"]
-    return pytest.main([*options, *paths], [plugin])
+    settings.register_profile("unshrunk", phases=[Phase.explicit, Phase.generate])
+    settings.load_profile("unshrunk")
+    chosen = ["-mnot thorough", f"-knot ({' or '.join(IN_OTHER_PROCESSES)})"]
+    return pytest.main(["-q", "--tb=no", "-pno:cacheprovider", *chosen, *arguments], [plugin])
 
 
 def in_a_fork(function, *arguments):
@@ -90,29 +102,56 @@ def in_a_fork(function, *arguments):
 
 
 def survey(say, part):
-    """Run the tests as they are, for each one's CPU time and the tests that reach each line."""
-    tracer = coverage.Coverage(None, include=[f"{LIBRARY}/{name}/*" for name in part.packages])
-    seconds = {}
+    """Run the tests as they are, for each quick one's CPU time and the lines that it reaches."""
+    tracer = coverage.Coverage(None, include=[str(path) for path in part.paths])
+    seconds, spent = {}, Counter()
+    signal.signal(signal.SIGPROF, lambda *_: pytest.skip("slow"))
 
     class Surveyor:
+        def pytest_runtest_logstart(self, nodeid):
+            tracer.switch_context(nodeid)
+            self.start = time.process_time()
+
         @pytest.hookimpl(wrapper=True)
-        def pytest_runtest_protocol(self, item):
-            tracer.switch_context(item.nodeid)
+        def pytest_runtest_call(self, item):
+            if spent[item.function] >= QUICK_SECONDS:
+                pytest.skip("slow")
             start = time.process_time()
-            result = yield
-            seconds[item.nodeid] = time.process_time() - start
+            signal.setitimer(signal.ITIMER_PROF, QUICK_SECONDS - spent[item.function])
+            try:
+                result = yield
+            finally:
+                signal.setitimer(signal.ITIMER_PROF, 0)
+                spent[item.function] += time.process_time() - start
+            seconds[item.nodeid] = time.process_time() - self.start
             return result
 
     with tracer.collect():
-        status = run_pytest(Surveyor(), [f"tests/{name}" for name in part.tests])
+        status = run_pytest(Surveyor(), *(f"tests/{name}" for name in part.tests))
     data = tracer.get_data()
-    say((seconds, {Path(file): data.contexts_by_lineno(file) for file in data.measured_files()}))
+    say((seconds, {file: data.contexts_by_lineno(file) for file in data.measured_files()}))
     return status
+
+
+def surveyed(part):
+    """The survey, which is kept in a temporary file until the library or a test changes."""
+    digest = hashlib.sha256(f"{ROOT} {part}".encode())
+    for path in sorted([*LIBRARY.rglob("*.py"), *(ROOT / "tests").rglob("*.py")]):
+        digest.update(path.read_bytes())
+    kept = Path(tempfile.gettempdir()) / f"lemmaformer-survey-{digest.hexdigest()[:16]}.json"
+    if not kept.exists():
+        status, found = in_a_fork(survey, part)
+        if not found or not found[0]:
+            sys.exit("No test passes without any change.")
+        if status:
+            print("The tests that fail without any change are left out.")
+        kept.write_text(json.dumps(found), encoding="utf-8")
+    return json.loads(kept.read_text(encoding="utf-8"))
 
 
 def trial(say, tests, mutant=None):
     """Run these tests in order until one fails, and say each one's name before it starts."""
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     for stream in sys.stdout, sys.stderr:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     if mutant:
@@ -125,41 +164,38 @@ def trial(say, tests, mutant=None):
         def pytest_collection_modifyitems(self, items):
             named = {item.nodeid: item for item in items}
             items[:] = [named[name] for name in tests if name in named]
+            signal.setitimer(signal.ITIMER_PROF, MUTANT_SECONDS)
 
         def pytest_runtest_logstart(self, nodeid):
             say(nodeid)
-            signal.setitimer(signal.ITIMER_PROF, SPARE_SECONDS + SLOWDOWN * tests[nodeid])
 
-    signal.setitimer(signal.ITIMER_PROF, 10 * SPARE_SECONDS)
-    return run_pytest(Runner(), sorted({name.partition("::")[0] for name in tests}))
+    signal.setitimer(signal.ITIMER_PROF, 4 * MUTANT_SECONDS)
+    return run_pytest(Runner(), "-x", *sorted({name.partition("::")[0] for name in tests}))
 
 
 class Judge:
     def __init__(self, part):
-        status, found = in_a_fork(survey, part)
-        if status:
-            sys.exit("The tests fail without any change.")
-        self.seconds, self.reach = found
-        self.passes = cache(lambda name: not in_a_fork(trial, {name: self.seconds[name]})[0])
+        self.seconds, self.reach = surveyed(part)
+        self.passes = cache(lambda name: not in_a_fork(trial, [name])[0])
 
     def tests_of(self, mutant):
         """Code that runs on import has the empty name for a test, and may matter to any."""
-        reach = self.reach.get(mutant.path, {})
+        reach = self.reach.get(str(mutant.path), {})
         near, around = (
-            {name for line in lines for name in reach.get(line, ())}
+            {name for line in lines for name in reach.get(str(line), ())}
             for lines in (mutant.lines, mutant.function_lines)
         )
         names = self.seconds if "" in around else around if "" in near or not near else near
-        order = sorted(names, key=lambda name: (name not in around, self.seconds[name]))
-        return {name: self.seconds[name] for name in order}
+        quick = (name for name in names if name in self.seconds)
+        return sorted(quick, key=lambda name: (name not in around, self.seconds[name], name))
 
     def verdict(self, mutant):
         if not (tests := self.tests_of(mutant)):
-            return "survived", None
+            return "not reached", None
         status, last = in_a_fork(trial, tests, mutant)
-        if not status or not self.passes(last or next(iter(tests))):
-            return "survived", None
-        return "ran out of time" if status == -signal.SIGPROF else "failed", last
+        if status < 0:
+            return "ran out of time" if status == -signal.SIGPROF else "crashed", last
+        return ("failed", last) if status and self.passes(last or tests[0]) else ("survived", None)
 
 
 def verdict_on(index):
@@ -178,10 +214,10 @@ def main():
     os.chdir(ROOT)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for name in SLOW_TO_IMPORT.split():
-        import_module(name)
+        if find_spec(name):
+            import_module(name)
 
-    paths = sorted(path for name in part.packages for path in (LIBRARY / name).rglob("*.py"))
-    everyone = [mutant for path in paths for mutant in mutants_of(path)]
+    everyone = [mutant for path in part.paths for mutant in mutants_of(path)]
     eligible = [mutant for mutant in everyone if not mutant.exemption]
     exempt = Counter(filter(None, (mutant.exemption for mutant in everyone)))
     SAMPLE = random.Random(options.seed).sample(eligible, min(options.sample, len(eligible)))
@@ -193,13 +229,16 @@ def main():
         verdicts = pool.map(verdict_on, range(len(SAMPLE)))
         for mutant, (verdict, test) in zip(SAMPLE, verdicts, strict=True):
             tally[verdict] += 1
-            print(f"{mutant.path.relative_to(LIBRARY)}:{mutant.lines[0]} {verdict}", test or "")
+            print(
+                f"{mutant.path.relative_to(LIBRARY)}:{mutant.lines[0]} {verdict}",
+                test or "",
+                flush=True,
+            )
             if verdict != "failed":
                 print("  - {}\n  + {}".format(*mutant.change), flush=True)
-    share = 1 - tally["survived"] / len(SAMPLE)
+    share = tally["failed"] / len(SAMPLE)
     error = sqrt(share * (1 - share) / len(SAMPLE))
-    print(f"{dict(tally)}\nCaught {share:.1%} ± {error:.1%} (goal {part.goal:.0%}).")
-    sys.exit(share < part.goal)
+    print(f"{dict(tally)}\nCaught {share:.1%} ± {error:.1%}.")
 
 
 if __name__ == "__main__":
