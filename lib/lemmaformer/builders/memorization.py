@@ -9,10 +9,6 @@ from typing import Any, Literal
 from lemmaformer.builders.tables.arrays import arranged
 from lemmaformer.builders.tables.table import Table, read_samples
 from lemmaformer.constructions.compact.memorizer import admit_rows, compact_memorizer
-from lemmaformer.constructions.minimax.contextual_map import context_ids
-from lemmaformer.constructions.minimax.memorizer import memorizer, separatedness
-from lemmaformer.constructions.minimax.rounding import round_up
-from lemmaformer.constructions.minimax.token_ids import id_radius
 from lemmaformer.constructions.sequences import (
     Rows,
     consistent_contexts,
@@ -104,6 +100,12 @@ def memorize(
 def _as_in_the_paper(
     table: Table, targets: list[Rows], positions: bool, eps: Fraction
 ) -> Transformer:
+    # Imported here, since only the paper's constructions need sympy, which is slow to load.
+    from lemmaformer.constructions.minimax.contextual_map import context_ids
+    from lemmaformer.constructions.minimax.memorizer import memorizer, separatedness
+    from lemmaformer.constructions.minimax.rounding import round_up
+    from lemmaformer.constructions.minimax.token_ids import id_radius
+
     (d, n), N = table.shape, len(table.points)
     r, phi = separatedness(table.points)
     # Each of the n rounds subtracts numbers as large as r', and takes n exponentials a row.

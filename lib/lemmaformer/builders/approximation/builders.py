@@ -21,9 +21,6 @@ from lemmaformer.checker.bounds.intervals import ZERO, above
 from lemmaformer.checker.bounds.polynomials import pack
 from lemmaformer.constructions.compact.approximator import compact_network, estimate_size
 from lemmaformer.constructions.compact.grids import shifted_grids
-from lemmaformer.constructions.minimax.approximator import approximator
-from lemmaformer.constructions.minimax.budget import estimate_nonzeros, strip_magnitude
-from lemmaformer.constructions.minimax.shifts import uniform_approximator
 from lemmaformer.constructions.polynomials import Grid, multi_indices
 from lemmaformer.errors import LimitError
 from lemmaformer.network import Transformer
@@ -91,6 +88,10 @@ def build_compact(targets: Sequence[Target], request: Request) -> Built:
 
 def build_paper(targets: Sequence[Target], request: Request) -> Built:
     """Theorem 2's network, or Theorem 1's for a finite norm, from Taylor polynomials."""
+    # Imported here, since only the paper's constructions need sympy, which is slow to load.
+    from lemmaformer.constructions import approximator, uniform_approximator
+    from lemmaformer.constructions.minimax.budget import estimate_nonzeros, strip_magnitude
+
     shape, t = request.shape, request.norm
     dimension, share = prod(shape), NETWORK_SHARE * request.eps / 2
     accuracy = min(share, Fraction(1, 2))

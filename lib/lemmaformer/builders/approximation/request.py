@@ -122,7 +122,7 @@ def approximate(
     checked = built.choices["construction"] == "formula" or (
         bool(expressions)
         and (t is None or construction != "paper")
-        and _confirmed(built.network, expressions, accuracy)
+        and _confirmed(built.network, expressions, request)
     )
     scope += proviso(conditions) + ("" if checked else f", {UNCHECKED}")
     record = {
@@ -147,19 +147,19 @@ def approximate(
     )
 
 
-def _confirmed(network: Transformer, expressions: Sequence[Expression], eps: Fraction) -> bool:
+def _confirmed(network: Transformer, expressions: Sequence[Expression], request: Request) -> bool:
     """Whether the checker proves the bound from the weights of a network on a grid."""
     if measure(network).nonzero_parameters > MAX_CHECKED:
         return False
     question = Question(network, tuple(expressions), expressions[0].domain, (), "")
-    attempts = Attempts(question, jobs=1, scheduler=None, progress=None, timeout=0)
-    attempts.decide(eps)
+    attempts = Attempts(question, jobs=1, scheduler=None, progress=request.progress, timeout=0)
+    attempts.decide(request.eps)
     if attempts.miss:
         raise RuntimeError(
             f"the built weights err by {short_text(attempts.least)}, which is more than eps. "
             "This is a fault in lemmaformer; please report it with the formula."
         )
-    return attempts.bound is not None and attempts.bound <= eps
+    return attempts.bound is not None and attempts.bound <= request.eps
 
 
 def _compiled(expressions: Sequence[Expression], eps: Fraction) -> Built:

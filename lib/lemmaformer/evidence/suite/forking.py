@@ -27,7 +27,7 @@ _LIBRARIES = (
     "sympy.physics.units",  # `simplify` imports it.
     "sympy.tensor.tensor",  # So does the first sum.
     "lemmaformer.capacity",
-    "lemmaformer.constructions",
+    "lemmaformer.constructions.minimax",
     "lemmaformer.evidence.algebra",
     "lemmaformer.evidence.comparison",
     "lemmaformer.evidence.statement",
