@@ -7,11 +7,11 @@ import time
 from tempfile import TemporaryDirectory
 
 from lemmaformer.evidence.coq_sources import Development
-from lemmaformer.evidence.suite.coq import INSTALL, building, installed
+from lemmaformer.evidence.suite.coq import INSTALL, Installation, building, installed
 from lemmaformer.files import bundled
 
 
-def build_from_nothing(coq: str) -> None:
+def build_from_nothing(coq: Installation) -> None:
     development = Development(bundled("proofs") / "formal")
     with TemporaryDirectory() as cache:
         os.environ["XDG_CACHE_HOME"] = cache

@@ -1,14 +1,9 @@
-"""`fit`: its accuracy beside tuned k-nearest neighbours, and its time and memory.
+"""`fit`: its accuracy beside tuned k-nearest neighbours.
 
 Every error is that of the compiled weights, run in float64.
 """
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -54,30 +49,30 @@ def by_neighbours(x: Any, y: Any, queries: Any) -> Any:
     return search.fit(x, y).predict(queries)
 
 
-def compare(name: str, splits: list[tuple[Any, Any, Any, Any]], target: str) -> None:
+def compare(name: str, splits: list[tuple[Any, Any, Any, Any]]) -> None:
     ours, theirs = (
         np.mean([np.mean((method(x, y, queries) - truth) ** 2) for x, y, queries, truth in splits])
         for method in (by_weights, by_neighbours)
     )
-    print(f"{name:44}{ours:10.3g}{theirs:10.3g}{ours / theirs:8.2f}  {target}", flush=True)
+    print(f"{name:44}{ours:10.3g}{theirs:10.3g}{ours / theirs:8.2f}", flush=True)
 
 
 def accuracy() -> None:
-    print(f"\n{'mean squared error':44}{'fit':>10}{'k-NN':>10}{'ratio':>8}  target")
+    print(f"{'mean squared error':44}{'fit':>10}{'k-NN':>10}{'ratio':>8}")
     for name, (features, rows, f) in SMOOTH.items():
         random = np.random.default_rng(0)
         x, queries = random.random((rows, features)), random.random((1000, features))
         y = f(*x.T) + NOISE * random.normal(size=rows)
         title = f"{name}, dn = {features}, {rows:,} rows"
-        compare(title, [(x, y, queries, f(*queries.T))], "at most 1.5, and mostly below 1")
+        compare(title, [(x, y, queries, f(*queries.T))])
     for name in ("narrow peak", "bump"):
         features, rows, f = SMOOTH[name]
         random = np.random.default_rng(0)
         x, queries = (random.lognormal(-1, 0.7, (count, features)) for count in (rows, 1000))
         y, truth = f(*x.T) + NOISE * random.normal(size=rows), f(*queries.T)
-        compare(f"{name}, log-normal features", [(x, y, queries, truth)], "at most 1.5")
+        compare(f"{name}, log-normal features", [(x, y, queries, truth)])
         logs = (np.log(x), y, np.log(queries), truth)
-        compare(f"{name}, their logarithms", [logs], "at most 1.5")
+        compare(f"{name}, their logarithms", [logs])
     iris, wine, cancer = datasets.load_iris(), datasets.load_wine(), datasets.load_breast_cancer()
     for name, (x, y) in {
         "diabetes: progression, dn = 10": datasets.load_diabetes(return_X_y=True),
@@ -87,31 +82,8 @@ def accuracy() -> None:
         "breast cancer: diagnosis as 0, 1, dn = 10": (cancer.data[:, :10], cancer.target),
     }.items():
         folds = KFold(3, shuffle=True, random_state=0).split(x)
-        compare(name, [(x[a], y[a], x[b], y[b]) for a, b in folds], "none")
-
-
-def speed(counts: list[int]) -> None:
-    print(f"{'the command, at dn = 2':24}{'CPU s':>8}{'us a row':>10}{'GB':>6}  target")
-    for rows in counts:
-        random = np.random.default_rng(0)
-        x = random.random((rows, 2))
-        y = SMOOTH["ripples"][2](*x.T) + NOISE * random.normal(size=rows)
-        with TemporaryDirectory() as folder:
-            table = Path(folder, "table.csv")
-            np.savetxt(table, np.c_[x, y], "%.9f", ",", header="x11,x12,y", comments="")
-            command = [Path(sys.executable).with_name("lemmaformer"), "fit", table]
-            process = subprocess.Popen([*command, "-o", f"{table}.json"], stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit("the command failed")
-        seconds = usage.ru_utime + usage.ru_stime
-        size = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-        target = "30 s and 2 GB" if rows == 100_000 else "no more a row than at 100,000"
-        print(
-            f"{f'{rows:,} rows':24}{seconds:8.1f}{1e6 * seconds / rows:10.0f}{size:6.2f}  {target}"
-        )
+        compare(name, [(x[a], y[a], x[b], y[b]) for a, b in folds])
 
 
 if __name__ == "__main__":
-    speed([100_000, 1_000_000])  # first, because a child's peak memory starts at its parent's
     accuracy()

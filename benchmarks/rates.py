@@ -3,8 +3,6 @@
 The repeats are independent, and run in local processes (`--jobs`) or on a Dask cluster
 (`--scheduler`). The seeds are fixed, so the figures do not depend on where they ran. At the three
 smallest sizes, the first repeats take their risk from compiled weights.
-
-`--faces` takes the sweep at dn = 4 apart: bias and variance, over the cube and away from its faces.
 """
 
 import argparse
@@ -40,42 +38,19 @@ def run(task: tuple[Experiment, int, int]) -> Trial:
     return experiment.trial(step, repeat, compiled=step < 3 and repeat < 2)
 
 
-def sources(task: tuple[Experiment, int, int]) -> dict[str, float]:
-    experiment, step, repeats = task
-    return experiment.sources(step, repeats)
-
-
-def faces(options: argparse.Namespace) -> None:
-    """Print each source of risk against K, and its slope. Small samples are drawn more often."""
-    e = LONG[-1]
-    print(f"dn = {e.D}, gamma = {e.gamma}, sigma = {e.sigma:.3f}, theory {float(e.exponent):.3f}")
-    tasks = [(e, step, options.repeats * max(1, 8 >> 2 * step)) for step in range(len(e.grids))]
-    found = list(run_tasks(sources, tasks, jobs=options.jobs, scheduler=options.scheduler))
-    rows = {name: [step[name] for step in found] for name in found[0]}
-    rows["(K + 1)^dn / m"] = [(K + 1) ** e.D / m for K, m in zip(e.grids, e.sizes, strict=True)]
-    print(f"{'K':18}" + "".join(f"{K:10}" for K in e.grids) + "   slope")
-    for name, row in rows.items():
-        fitted = np.polyfit(np.log(e.sizes), np.log(row), 1)[0]
-        print(f"{name:18}" + "".join(f"{value:10.2e}" for value in row) + f"{fitted:8.3f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", action="store_true", help="more pairs, up to a million samples")
-    parser.add_argument("--faces", action="store_true", help="why the slope at dn = 4 is steeper")
     parser.add_argument("--repeats", type=int, default=5, help="draws at each size (default: 5)")
     parser.add_argument("--jobs", type=int, default=1, help="local processes (default: 1)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
     options = parser.parse_args()
     if min(options.repeats, options.jobs) < 1:
         parser.error("--repeats and --jobs must be 1 or more")
-    if options.faces:
-        faces(options)
-        return
 
     print("The first three slopes should be within 0.06 of theory, and the two controls not.")
     if options.long:
-        print("At dn = 4 they are not: the cells at the faces still dominate. See --faces.")
+        print("At dn = 4 they are not: the cells at the faces still dominate.")
     print(f"The gap between weights and stand-in should be below {float(TOLERANCE):.1e}.\n")
     print(
         "dn gamma  largest m  theory  schedule  noiseless  best K  fixed K  half exponent      gap"
