@@ -24,3 +24,12 @@ def test_eval_and_info_load_no_builders_libraries(cli, tmp_path):
     for arguments in ("eval", network, table), ("info", network):
         loaded, _ = imports_of(*arguments)
         assert "flint" in loaded and not loaded & {"scipy", "sympy", "z3", "matplotlib"}
+
+
+def test_only_the_papers_constructions_load_sympy(tmp_path):
+    table, network = tmp_path / "table.csv", tmp_path / "m.json"
+    table.write_text("x11,x12,y\n0,1,5\n1,0,7\n")
+    formula = "approximate", "x11^2", "--shape", "1x1", "--eps", "0.1"
+    for arguments in formula, ("memorize", table):
+        loaded, _ = imports_of(*arguments, "-o", network)
+        assert "flint" in loaded and "sympy" not in loaded

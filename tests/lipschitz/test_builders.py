@@ -268,3 +268,9 @@ def test_what_cannot_be_combined():
         maximum(f, replace(f, domain=None))
     with pytest.raises(InputError, match="one output each"):
         minimum(f, side_by_side(f, f))
+
+
+def test_progress_counts_the_anchors():
+    calls = []
+    interpolate([([[0]], [k], k / 2) for k in range(3)], progress=lambda *c: calls.append(c))
+    assert calls == [(1, 3), (2, 3), (3, 3)]

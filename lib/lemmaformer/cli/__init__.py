@@ -1,5 +1,6 @@
 """The `lemmaformer` command. Each subcommand is a thin layer over a public function."""
 
+import gc
 import io
 import signal
 import sys
@@ -84,6 +85,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input ends with one message and the exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for signs that the console lacks
+    # A network is a great many small objects with no cycles, and looking for some takes up to a
+    # sixth of the time at Python's own threshold.
+    gc.set_threshold(100_000)
     try:
         with _tidy_on_sigterm():
             application()(arguments, prog_name="lemmaformer")

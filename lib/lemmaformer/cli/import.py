@@ -18,10 +18,12 @@ def command(
     becomes the exact fraction that it is. The result claims no error bound: ask `certify`.
     """
     from lemmaformer import OrdinaryTransformer, Transformer, import_network, measure, save
+    from lemmaformer.cli.progress import progress_bar
     from lemmaformer.exchange.files import optional
     from lemmaformer.files import require_apart
 
-    network = import_network(model)
+    with progress_bar("Reading the model"):
+        network = import_network(model)
     if model.suffix.lower() == ".onnx":
         require_apart(output, optional("onnx_file", "onnx").external_files(model))
     save(network, output)

@@ -33,12 +33,15 @@ def command(
     of any length, and meets every anchor to 1e-9.
     """
     from lemmaformer import save
-    from lemmaformer.lipschitz import interpolate, measure, read_anchors
+    from lemmaformer.cli.progress import progress_bar
+    from lemmaformer.lipschitz import measure, read_anchors
+    from lemmaformer.lipschitz.interpolation import MAX_ANCHORS, interpolate
 
-    given = read_anchors(anchors)
+    given = read_anchors(anchors, limit=MAX_ANCHORS)
     box = None if domain is None else _sides(domain, len(given[0].query))
-    network = interpolate(given, domain=box)
-    save(network, output)
+    with progress_bar("Meeting the anchors") as advance:
+        network = interpolate(given, domain=box, progress=advance)
+        save(network, output)
     sizes = measure(network)
     print(
         f"Wrote {output}: anchors {len(given):,}, width {sizes.width:,}, "

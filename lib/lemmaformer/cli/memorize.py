@@ -41,17 +41,19 @@ def command(
 ) -> None:
     """Build weights that reproduce every label of a table."""
     from lemmaformer import measure, memorize, save
+    from lemmaformer.cli.progress import progress_bar
     from lemmaformer.network.scalars import short_text
 
-    network = memorize(
-        table,
-        shape=shape,
-        label=label,
-        ignore=ignore or (),
-        positions=not no_positions,
-        construction=construction.value,
-    )
-    save(network, output)
+    with progress_bar("Building, and checking the rows"):
+        network = memorize(
+            table,
+            shape=shape,
+            label=label,
+            ignore=ignore or (),
+            positions=not no_positions,
+            construction=construction.value,
+        )
+        save(network, output)
     claim, sizes = network.claimed_error, measure(network)
     assert claim is not None
     eps, order = short_text(claim.eps), "without" if no_positions else "with"

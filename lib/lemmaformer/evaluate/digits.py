@@ -11,6 +11,7 @@ import flint
 
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.evaluate import passes
+from lemmaformer.evaluate.dense import DenseEvaluator
 from lemmaformer.evaluate.evaluator import Evaluator
 from lemmaformer.evaluate.numbers import Balls
 from lemmaformer.evaluate.packed import Packed, Unpackable
@@ -59,7 +60,7 @@ def predict(
     )
     points = points if outside else _inside(network, points)
     if isinstance(network, OrdinaryTransformer):
-        return list(to_digits(partial(passes.forward, network), points, digits))
+        return list(to_digits(DenseEvaluator(network), points, digits))
     if not isinstance(network, LipschitzTransformer):
         return list(_standard(network, iter(points), digits))
     from lemmaformer.network.lipschitz.step_sizes import translations

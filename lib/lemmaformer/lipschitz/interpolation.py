@@ -15,7 +15,7 @@ work. Where the contexts' means lie far enough apart, φ is linear and costs no 
 own. And each potential is built once, however many separators use it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -56,6 +56,8 @@ MAX_MAGNITUDE = 10**100
 EXCESS = Fraction(1, 10**10)
 """By how much two values may differ beyond their distance, as typed decimals do."""
 
+Progress = Callable[[int, int], None]
+
 
 class TooSteep(InputError):
     """Two anchors, counted from 0, whose values no 1-Lipschitz function takes."""
@@ -65,24 +67,23 @@ class TooSteep(InputError):
         self.pair = pair
 
 
-def interpolate(anchors: Iterable[Any], *, domain: Any = None) -> LipschitzTransformer:
+def interpolate(
+    anchors: Iterable[Any], *, domain: Any = None, progress: Progress | None = None
+) -> LipschitzTransformer:
     """Build a network that is 1-Lipschitz in the query and in W₁, and meets each anchor to 1e-9.
 
     An anchor is a (context, query, value) tuple, or a dictionary with those keys. The domain, a
     pair of bounds for each coordinate, is the anchors' bounding box unless given.
+    `progress(done, total)` is called as anchors are met.
 
     >>> from lemmaformer.lipschitz import forward
     >>> network = interpolate([([[0], [2]], [0], 0.5), ([[1]], [0], 0)])
     >>> forward(network, [[0], [1], [1], [2]], [0])
     [Fraction(1, 4)]
     """
-    exact = as_anchors(anchors)
-    if len(exact) > MAX_ANCHORS:
-        raise LimitError(
-            f"{len(exact):,} anchors are past the limit of {MAX_ANCHORS:,}. Use fewer."
-        )
+    exact = as_anchors(anchors, limit=MAX_ANCHORS)
     box = _domain(exact, domain)
-    return realize(max_min(exact), box, meta={"anchors": len(exact)})
+    return realize(max_min(exact, progress), box, meta={"anchors": len(exact)})
 
 
 def _domain(anchors: Sequence[Anchor], given: Any) -> Box:
@@ -120,7 +121,7 @@ class _Site(NamedTuple):
         return value(formula, self.x, self.mu.integral)
 
 
-def max_min(anchors: Sequence[Anchor]) -> Max:
+def max_min(anchors: Sequence[Anchor], progress: Progress | None = None) -> Max:
     """Return the formula max_i min_j g_ij, without the separators that it does not need."""
     shared = cache(lambda items: _Context(dict(items)))
     sites = [
@@ -147,9 +148,15 @@ def max_min(anchors: Sequence[Anchor]) -> Max:
             )
         )
 
+    def highest_first() -> Iterator[_Site]:
+        for done, site in enumerate(sorted(sites, key=lambda z: -z.v), 1):
+            yield site
+            if progress:
+                progress(done, len(sites))
+
     return Max(
         cover(
-            sorted(sites, key=lambda z: -z.v),
+            highest_first(),
             make=row,
             serves=lambda h, z: all(z.at(g) >= z.v - SLACK for g in h.parts),
         )

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from lemmaformer import InputError, LimitError, approximate, load, measure
+from lemmaformer import InputError, LimitError, approximate, constructions, load, measure
 from lemmaformer.builders.approximation import builders, request
 from lemmaformer.builders.compiler import compiler
 from lemmaformer.network import block, compose, rational, variables
@@ -173,9 +173,10 @@ def test_a_grid_serves_where_the_compiler_cannot(monkeypatch):
 
 @pytest.mark.parametrize("builder", ["compact_network", "uniform_approximator"])
 def test_weights_that_miss_their_bound_are_never_returned(monkeypatch, builder):
-    build, (y,) = getattr(builders, builder), variables(1)
+    home = builders if builder == "compact_network" else constructions
+    build, (y,) = getattr(home, builder), variables(1)
     faulty = lambda *given, **options: compose(build(*given, **options), block([y], [2 * y]))  # noqa: E731
-    monkeypatch.setattr(builders, builder, faulty)
+    monkeypatch.setattr(home, builder, faulty)
     construction = "compact" if builder == "compact_network" else "paper"
     with pytest.raises(RuntimeError, match="more than eps"):
         approximate("x11^2", shape="1x1", eps=0.1, construction=construction)

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from lemmaformer import InputError, LimitError, load, measure, memorize, predict
 from lemmaformer.builders import memorization
+from lemmaformer.constructions.minimax import memorizer
 from lemmaformer.constructions.sequences import contexts
 from lemmaformer.evaluate import forward, forward_batch
 from lemmaformer.network import block, compose, rational, variables
@@ -197,9 +198,10 @@ def test_a_long_sequence_is_refused_by_the_paper_and_taken_by_the_compact_networ
 @both
 def test_wrong_weights_are_never_returned(construction, monkeypatch):
     name = "memorizer" if construction == "paper" else "compact_memorizer"
-    build, (y,) = getattr(memorization, name), variables(1)
+    home = memorizer if construction == "paper" else memorization
+    build, (y,) = getattr(home, name), variables(1)
     spoil = block([y], [y * (1 + Fraction(1, 10**19))])
-    monkeypatch.setattr(memorization, name, lambda *a, **k: compose(build(*a, **k), spoil))
+    monkeypatch.setattr(home, name, lambda *a, **k: compose(build(*a, **k), spoil))
     with pytest.raises(RuntimeError, match=r"miss a label \(row 2\)"):
         memorize([[[1, 2]], [[3, 4]]], [0, 1], construction=construction)
 

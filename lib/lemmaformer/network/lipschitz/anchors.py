@@ -12,7 +12,7 @@ from fractions import Fraction
 from os import PathLike
 from typing import Any, NamedTuple
 
-from lemmaformer.errors import InputError, at
+from lemmaformer.errors import InputError, LimitError, at
 from lemmaformer.files import read_json
 from lemmaformer.network import rational
 
@@ -38,9 +38,9 @@ class Anchor(NamedTuple):
     value: Fraction
 
 
-def read_anchors(path: str | PathLike[str]) -> list[Anchor]:
-    """Read a JSON file of anchors."""
-    return as_anchors(_read(path))
+def read_anchors(path: str | PathLike[str], *, limit: int | None = None) -> list[Anchor]:
+    """Read a JSON file of anchors. More than `limit` are refused."""
+    return as_anchors(_read(path), limit=limit)
 
 
 def read_points(path: str | PathLike[str]) -> list[Prompt]:
@@ -48,11 +48,13 @@ def read_points(path: str | PathLike[str]) -> list[Prompt]:
     return as_points(_read(path))
 
 
-def as_anchors(records: Iterable[Any]) -> list[Anchor]:
+def as_anchors(records: Iterable[Any], *, limit: int | None = None) -> list[Anchor]:
     """Make exact anchors of one dimension from dictionaries or (context, query, value) tuples."""
     records = list(records)
     if not records:
         raise InputError(f"there are no anchors. Give at least one, as in {_EXAMPLE}.")
+    if limit and len(records) > limit:
+        raise LimitError(f"{len(records):,} anchors are past the limit of {limit:,}. Use fewer.")
     return [
         Anchor(*point, _number(_field(record, "value", f"anchor {k}"), f"the value of anchor {k}"))
         for k, (record, point) in enumerate(
