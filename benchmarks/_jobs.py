@@ -123,6 +123,8 @@ JOBS = [
         "lipschitz.interpolate(lipschitz.read_anchors('anchors{n}.json'))",
     ),
     evaluating("formula", "formula0.json", (200, 2000), (TERMS[0] + 1, 1)),
+    evaluating("memorized", "memorize_csv0.json", (200, 2000), (2, 1)),
+    evaluating("paper", "paper0.json", (20, 200), (1, 2)),
     evaluating("fit", "fit_csv0.json", (200, 2000), (2, 1)),
     on_network(
         "eval any length",
@@ -137,8 +139,24 @@ JOBS = [
     on_network("save", "as ε", FINE, "compact{k}.json", "", "save(network, 'out.json')"),
     *exporting("formula", "terms", TERMS, "onnx"),
     *exporting("compact", "as ε", FINE, "safetensors"),
+    *exporting("memorize_csv", "rows", (1000, 10_000), "onnx"),
+    on_network(
+        "export formula BERT",
+        "terms",
+        TERMS,
+        "formula{k}.json",
+        "export FILE --architecture bert -o bert{k}",
+        "export_network(network, 'folder{k}', architecture='bert')",
+    ),
     on_network("to_encoder", "terms", TERMS, "formula{k}.json", "", "to_encoder(network)"),
     Job("from_torch", "layers", (1, 10), call="from_torch(model, tokens=4)", setup=ENCODER),
+    Job(
+        "eval encoder",
+        "rows",
+        (5, 50),
+        call="predict(network, torch.rand({n}, 32, 4).numpy())",
+        setup=ENCODER.format(n=1) + "network = from_torch(model, tokens=4)",
+    ),
 ]
 
 ENTRIES = "+".join(f"x{i}{j}" for i in range(1, 5) for j in range(1, 5))
