@@ -25,6 +25,10 @@ class Job:
     setup: str = ""
     """Python that runs before each call, and is not timed."""
 
+    @property
+    def needs_torch(self) -> bool:
+        return "torch" in self.setup or "to_encoder" in self.call or "bert" in self.call
+
     def filled(self, template: str, k: int) -> str:
         n = self.sizes[k]
         count = range(1, n + 1) if "{sum}" in template else ()

@@ -10,7 +10,7 @@ side of every box that is left. They are flattered: they ignore rounding.
 
 import argparse
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from importlib.util import find_spec
 from math import inf, prod
@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from _alone import alone
 
-from lemmaformer import Transformer, approximate, certify_network, from_torch, measure
+from lemmaformer import Transformer, approximate, certify_network, from_torch
 from lemmaformer.checker.bounds.sampling import in_floats
 from lemmaformer.checker.bounds.tokens import at_token
 from lemmaformer.checker.certify.steps import StepGraph
@@ -28,9 +28,10 @@ from lemmaformer.checker.language.parser import parse
 from lemmaformer.evaluate import forward_batch
 from lemmaformer.network.forms import combine
 
-PAPER = [("sin(x11+2*x12)/2", "1x2", "0.02"), ("sin(x11+x12+x13)/2", "1x3", "0.3")]
+SHORT = [0, 3, 8, 9, 10]
+"""The cases of `_trained.py` that run by default."""
 BELOW, ABOVE, FAR_ABOVE = Fraction(9, 10), Fraction(11, 10), Fraction(2)
-FEW_INPUTS, FEW_TOKENS, LOOK_SECONDS, LONG_SECONDS = 4, 6, 30, 600
+FEW_INPUTS, FEW_TOKENS, LOOK_SECONDS, LONG_SECONDS = 4, 6, 10, 600
 TARGET_SHARE = Fraction(1, 100)
 """Marabou's stand-in for the target may err by this share of ε."""
 BATCH = 4096
@@ -102,15 +103,7 @@ def by_marabou(network: Transformer, target: str, eps: Fraction) -> str:
     return "refuted" if error > eps * (1 - 3 * TARGET_SHARE) else "a false counterexample"
 
 
-def paper_networks() -> None:
-    for target, shape, eps in PAPER:
-        network = approximate(target, shape=shape, eps=eps, construction="paper", smoothness=2)
-        result = alone(timed, by_certify, network, target, eps, seconds=LONG_SECONDS)
-        size = measure(network).nonzero_parameters
-        print(f"The paper's network, {shape} at {eps}, {size:,} weights: {result}", flush=True)
-
-
-def trained_networks(chosen: list[int] | None, seconds: int, seed: int) -> None:
+def trained_networks(chosen: Sequence[int] | None, seconds: int, seed: int) -> None:
     from _trained import CASES, trained
 
     methods = {"certify": by_certify}
@@ -136,13 +129,16 @@ def trained_networks(chosen: list[int] | None, seconds: int, seed: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", type=int, action="append", help="only these trained networks")
-    parser.add_argument("--seconds", type=int, default=30, help="for each rival; 0 for none")
+    parser.add_argument("--all", action="store_true", help="every trained network")
+    parser.add_argument("--seconds", type=int, default=10, help="for each rival; 0 for none")
     parser.add_argument("--seed", type=int, default=0, help="of the training")
     options = parser.parse_args()
-    if not options.case:
-        paper_networks()
     if find_spec("torch"):
-        trained_networks(options.case, options.seconds, options.seed)
+        trained_networks(
+            None if options.all else options.case or SHORT, options.seconds, options.seed
+        )
+    else:
+        print("PyTorch is not installed, and the networks are trained with it: pip install torch")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The whole Coq development from an empty cache, with two jobs: wall time, and peak memory."""
+"""The whole Coq development from an empty cache, with two jobs: its times and peak memory."""
 
 import os
 import resource
@@ -17,9 +17,10 @@ def build_from_nothing(coq: Installation) -> None:
         os.environ["XDG_CACHE_HOME"] = cache
         with building(development, coq, jobs=2) as build:
             for name, step in ("coqc", build.compile), ("coqchk", build.recheck):
-                start = time.perf_counter()
+                start, spent = time.perf_counter(), sum(os.times()[:4])
                 step(development.sources)
-                print(f"{name}: {time.perf_counter() - start:.0f} s", flush=True)
+                wall, spent = time.perf_counter() - start, sum(os.times()[:4]) - spent
+                print(f"{name}: {wall:.0f} s, and {spent:.0f} s of CPU time", flush=True)
     assert build.faults == {}
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)

@@ -13,6 +13,7 @@ import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -108,6 +109,8 @@ def failure(run: Run) -> str:
 
 def figures(checkout: Checkout, job: Job, ways: list[str]) -> str:
     """One row of the table. Its last column is the memory of the largest command, if it has one."""
+    if job.needs_torch and not find_spec("torch"):
+        return "PyTorch is not installed"
     cells, runs = {"command": "", "python": ""}, []
     if job.call and "python" in ways:
         runs = [checkout.calls(job)]
@@ -150,7 +153,8 @@ def main(scratch: Path) -> None:
 
     print(f"{'':52}{'command':>16}{'Python':>16}{'MB':>7}")
     for job in JOBS:
-        if re.search(options.only, job.name):
+        can_run = (job.command and "command" in ways) or (job.call and "python" in ways)
+        if re.search(options.only, job.name) and can_run:
             sizes = " and ".join(f"{n:,}" for n in job.sizes)
             titles = f"{job.name:28}{sizes} {job.unit}", "  beside"
             for title, checkout in zip(titles, checkouts, strict=False):

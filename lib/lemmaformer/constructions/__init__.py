@@ -10,4 +10,5 @@
 import lazy_loader
 
 # The public names are in `__init__.pyi`. The paper's constructions import sympy only when used.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [name for name in _names if name not in ("compact", "minimax")]
