@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from compiled_formulas import compiled, points, read, true_values
 from lemmaformer.checker.certify.compiled.neurons import input_name
-from lemmaformer.checker.certify.compiled.proof import _Proof
+from lemmaformer.checker.certify.compiled.proof import WitnessProof
 from lemmaformer.checker.rewriting.identities import Strategy
 from lemmaformer.checker.rewriting.lowering import Formulas
 from lemmaformer.checker.rewriting.witness import read_witness
@@ -69,7 +69,7 @@ def test_neurons_keep_their_ranges_and_pass_on_no_more_than_is_counted(text, eps
     truth, X = true_values(targets, X)[:, 0], X.reshape(len(X), *graph.domain.shape)
     for error in Fraction(0), Fraction(1, 50):
         with ctx.workprec(128):
-            proof = _Proof(result.network, graph, witness.places)
+            proof = WitnessProof(result.network, graph, witness.places)
             for part, place in zip(graph.parts, witness.places, strict=True):
                 proof.add(part, replace(place, error=place.error + 100 * error))
                 if part.kind == "own":
