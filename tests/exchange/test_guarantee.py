@@ -80,6 +80,12 @@ def test_attention_on_many_tokens_is_proved_in_float32(tmp_path, target, shape):
     assert rounding.change < rounding.total <= Fraction(1, 1000)
 
 
+@pytest.mark.parametrize("eps", [0, -1])
+def test_an_eps_that_is_not_positive_is_refused(tmp_path, eps):
+    with pytest.raises(InputError, match=f"eps is {eps}. Give a positive"):
+        export_network(cancelling(1), tmp_path / "n.onnx", eps=eps)
+
+
 def test_all_the_room_is_used(tmp_path):
     rounding = export_network(cancelling(2**13), tmp_path / "n.onnx", dtype="float32")
     assert 0.0004 < rounding.change <= rounding.total <= Fraction(1, 1000)

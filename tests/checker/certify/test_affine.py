@@ -37,21 +37,25 @@ def random_tape(rng, descending):
         values += [graph.apply(rng.choice([*CURVES]), form()) for _ in range(4)]
         factors = (u, u), (form(), form()), (form(), form(), form(), form())
         values += [graph.apply(None, *each) for each in factors]
+        share = graph.apply(arrays.logistic, form())
+        rest = combine([(-1, share)], mpq(1))
+        values.append(graph.apply(None, share, form(), rest, form(), mean=True))
     return tape_of(graph, [*values, *(form() for _ in range(10))])
 
 
 def values_of(tape, X):
     """Each stage's rows and then the outputs, with the axes (box, point, value)."""
-    rows = [X]
+    rows = {0: X}
 
     def at(forms):
         return sum((rows[block.source] @ block.matrix.T for block in forms.blocks), forms.bias)
 
-    for stage in tape.stages:
-        u = at(stage.operands)[..., stage.reads]
+    for index, stage in enumerate(tape.stages, 1):
+        rows[-index] = at(stage.operands)
+        u = rows[-index][..., stage.reads]
         products = (u[..., :-1:2] * u[..., 1::2]).sum(axis=-1)
-        rows.append(CURVES[stage.curve](u[..., 0]) if stage.curve else products)
-    return rows, at(tape.outputs)
+        rows[index] = CURVES[stage.curve](u[..., 0]) if stage.curve else products
+    return [rows[k + 1] for k in range(len(tape.stages))], at(tape.outputs)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -74,9 +78,11 @@ def test_every_step_is_within_its_form_and_its_interval(monkeypatch, without, de
         excess = np.maximum(low - values, values - high) / (1 + abs(values))
         assert excess[counts].max() <= ROUNDING
 
-    run = affine._Run(tape, centre - radius, centre + radius)
-    with np.errstate(all="ignore"):
-        found = run.bounds()
+    finished, finish = [], affine._Run.finish
+    monkeypatch.setattr(
+        affine._Run, "finish", lambda *a: finished.append(finish(*a)) or finished[-1]
+    )
+    found = affine.bound(tape, centre - radius, centre + radius)
     stages, outputs = values_of(tape, X)
     hold(found.low[:, None], outputs, found.high[:, None])
     symbols = np.insert(t, 0, 1, axis=1)
@@ -84,7 +90,7 @@ def test_every_step_is_within_its_form_and_its_interval(monkeypatch, without, de
         i, j = np.triu_indices(INPUTS + 1)
         symbols = symbols[:, i] * symbols[:, j]
         symbols = np.where((i == j) & (i > 0), 2 * symbols - 1, symbols)
-    for rows, values in zip(run.rows[1:], stages[1:], strict=True):
+    for rows, values in zip(finished, stages, strict=True):
         known, unknown = np.split(rows.form, [symbols.shape[1]], axis=2)
         middle, doubt = symbols @ known.mT, (abs(unknown).sum(axis=2) + rows.remainder)[:, None]
         hold(middle - doubt, values, middle + doubt)

@@ -73,3 +73,8 @@ def test_a_norm_allows_for_its_mean_its_variance_and_its_entries(token, bias, ce
 def test_gelu_allows_for_its_own_rounding():
     x = np.array([[-7, 1e-3, 2]])
     assert (norms.gelu(at(x), FORMAT).error >= formats.GELU_ROUNDINGS * U * abs(x)).all()
+
+
+@pytest.mark.parametrize("roundings", [1, 2, 30, 127, 128, 300])
+def test_roundings_in_a_row_compound(roundings):
+    assert Format(8).gamma(roundings).item() >= (1 - Fraction(1, 2**8)) ** -roundings - 1
