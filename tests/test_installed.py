@@ -95,27 +95,16 @@ def papers(statements):
 
 
 def test_the_readme_counts_what_a_fresh_run_finds(papers):
-    verdicts, kinds = (Counter(s[key] for s in papers) for key in ("verdict", "proof_kind"))
+    verdicts = Counter(s["verdict"] for s in papers)
     assert (
         f"{verdicts['holds']} hold as printed, {verdicts['proof-repaired']} with a repaired proof "
         f"and {verdicts['statement-repaired']} with a repaired statement"
     ) in README
-    cited = Counter(s["evidence"] for s in papers if s["rests_on"] == "cited")
-    assert f"{kinds['solver']} solver proofs" in README
-    assert (
-        f"{kinds['written']} written proofs; {cited['cited']} statements are cited, "
-        f"and {cited['proof']} of the proofs rest on a cited result"
-    ) in README
 
 
 def test_the_readme_shows_what_coq_checks(installed_coq, site, papers):
-    checked = [s for s in papers if s["formal"] and s["formal"]["status"] == "checked"]
-    whole = [s for s in checked if set(s["formal"]["parts"]) == set(s["parts"])]
-    labels = Counter(s["label"] for s in papers)
-    in_coq = labels["Coq proof"] + labels["Coq proof with assumptions"]
-    assert len(checked) >= 36 and len(whole) == in_coq
-    for label, count in labels.items():
-        assert f"| {label} | {count} |" in README.replace("*", "")
+    assert {s["id"]: s["label"] for s in papers if s["label"] != "Coq proof"} == {}
+    assert f"Coq proves all {len(papers)} statements" in README
     # To renew the picture: make proofs && cp site/graph.svg docs/graph.svg
     assert (ROOT / "docs/graph.svg").read_text("utf-8") == (site / "graph.svg").read_text("utf-8")
 

@@ -135,7 +135,7 @@ def test_a_batch_is_cut_to_fit_the_cache():
     third = batch.to_sparse(Matrix((2, 8), {(1, 5): F(1, 3)}))
     assert third.shape == (2, 8) and third[1, 5] == 1 / 3
     assert [batch.Arrays({0: third}).at_once(n) for n in (0, 2, 2**20)] == [2**21, 2**17, 4]
-    assert batch.Arrays({}).at_once(5) == 2**21
+    assert batch.Arrays({}).at_once(4) == 2**17  # An attention matrix has 4 x 4 values.
 
 
 def test_arrays_take_several_heads_and_the_steps_of_a_lipschitz_layer():
