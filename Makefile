@@ -12,7 +12,7 @@ proofs: .venv/has-core
 
 # The Coq development is built first and once, so that the tests after it find it in the cache.
 test: lint
-	$(BIN)/pytest --quiet tests/formal/test_development.py
+	$(BIN)/pytest --quiet -m "not thorough" tests/formal/test_development.py
 	$(PYTEST) -m "not thorough" --ignore tests/formal/test_development.py
 
 # Then the exercises, the clean installs, the lowest versions, and all that needs PyTorch.
