@@ -27,7 +27,7 @@ class Job:
 
     @property
     def needs_torch(self) -> bool:
-        return "torch" in self.setup or "to_encoder" in self.call or "bert" in self.call
+        return "torch" in self.setup or "to_encoder" in self.call
 
     def filled(self, template: str, k: int) -> str:
         n = self.sizes[k]
@@ -195,7 +195,7 @@ def write_input(path: Path) -> None:
         path.write_text(json.dumps(anchors))
         return
     if kind == "rows":
-        header, rows = ["a", "b", "y"], [point(2) for _ in range(count)]
+        header, rows = ["x11", "x21", "y"], [point(2) for _ in range(count)]
         for row in rows:
             wave = math.sin(14 * row[0]) * math.cos(11 * row[1])
             row.append(round(wave + generator.gauss(0, 0.2), 6))

@@ -15,7 +15,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lemmaformer import approximate, certify_network
+from lemmaformer import InputError, approximate, certify_network
 
 KERNEL_REGRESSION = "softmean(-(x1_t - x1_k)^2 / 0.5, x2_k)"
 
@@ -48,7 +48,11 @@ def main() -> None:
             )
             for each in json.loads(arguments.file.read_text(encoding="utf-8"))[:: arguments.every]
         ]
-    measured("x11^2", Fraction(1, 10), {"shape": (1, 1)})
+    try:
+        measured("x11^2", Fraction(1, 10), {"shape": (1, 1)})
+    except InputError as error:  # Coq is optional, and the message says how to install it.
+        print(error)
+        return
     times = []
     for name, formula, eps, options in cases:
         seconds, fault = measured(formula, eps, options)
