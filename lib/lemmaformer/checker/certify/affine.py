@@ -114,7 +114,10 @@ class _Run:
     def __init__(self, tape: Tape, low: Array, high: Array) -> None:
         self.tape, (count, D) = tape, low.shape
         self.table: Any
-        self.table, origins = _products_table(D) if D <= _MOST_QUADRATIC else (None, np.eye(D))
+        # ReLUs alone make no quadratic terms, whose symbols would only cost time.
+        curved = any(not stage.curve or stage.curve in PARABOLAS for stage in tape.stages)
+        quadratic = curved and D <= _MOST_QUADRATIC
+        self.table, origins = _products_table(D) if quadratic else (None, np.eye(D))
         self.origins = [np.broadcast_to(origins, (count, *origins.shape))]
         self.width = 1 + len(origins)
         longest = max((stage.reads.shape[1] for stage in tape.stages), default=0)
