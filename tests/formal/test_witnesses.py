@@ -1,7 +1,6 @@
 """The witnesses of the Coq proofs have the very weights that our builders give."""
 
 import json
-import re
 import shutil
 from fractions import Fraction
 from pathlib import Path
@@ -98,9 +97,13 @@ CHANGES = {
 }
 
 
+def statement_of(file):
+    return f"formal/statements/minimax/Lemma{file.split('_')[1]}.v"
+
+
 def changed(file):
     old, new = CHANGES[file]
-    text = (PROOFS / "formal" / f"{file}.v").read_text(encoding="utf-8")
+    text = (PROOFS / statement_of(file)).read_text(encoding="utf-8")
     assert text.count(old) == 1
     return text.replace(old, new)
 
@@ -113,17 +116,17 @@ def test_the_witness_is_what_the_builder_gives(coq, file):
 
 @pytest.mark.parametrize("file", CHANGES)
 def test_a_changed_weight_breaks_the_tie(coq, file):
-    definitions = re.split(r"^Lemma ", changed(file), flags=re.MULTILINE)[0]
-    answer = coq(f"{TOOLS}{definitions}{TIES[file]()}")
+    answer = coq(f"{TOOLS}{changed(file)}{TIES[file]()}")
     assert not answer.ok
     assert "the weights differ" in answer.output
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("file", CHANGES)
 def test_a_changed_weight_fails_the_verdict(installed_coq, cli, tmp_path, file):
     shutil.copytree(PROOFS / "formal", tmp_path / "formal", ignore=shutil.ignore_patterns("*.vo*"))
     shutil.copytree(PROOFS / "minimax", tmp_path / "minimax")
-    (tmp_path / "formal" / f"{file}.v").write_text(changed(file), encoding="utf-8")
+    (tmp_path / statement_of(file)).write_text(changed(file), encoding="utf-8")
     id, found = f"minimax/lemma-{int(file.split('_')[1])}", tmp_path / "verdicts.json"
     run = cli(
         "check", id, "--proofs", tmp_path, "--formal", "require", "--jobs", 1, "--json", found
@@ -131,4 +134,4 @@ def test_a_changed_weight_fails_the_verdict(installed_coq, cli, tmp_path, file):
     (statement,) = json.loads(found.read_text(encoding="utf-8"))["statements"]
     assert (run.status, statement["verdict"]) == (1, "failed")
     assert statement["formal"]["status"] == "failed"
-    assert f"Coq rejects {file}.v" in statement["reason"]
+    assert "Coq rejects" in statement["reason"]

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import optimize
 
 from lemmaformer import InputError, LimitError
-from lemmaformer.lipschitz import transport as module
 from lemmaformer.lipschitz import wasserstein
 from lemmaformer.lipschitz.cover import cover
 from lemmaformer.lipschitz.formula import dot
@@ -51,8 +51,8 @@ def test_a_tie_too_close_for_the_library_is_settled(sign):
 def test_the_worst_proposal_is_repaired(monkeypatch):
     a, b = np.random.default_rng(0).random((7, 2)), np.random.default_rng(1).random((5, 2))
     lower, upper = wasserstein(a, b)
-    solve = module.linprog
-    monkeypatch.setattr(module, "linprog", lambda c, **rest: solve(-np.array(c), **rest))
+    solve = optimize.linprog
+    monkeypatch.setattr(optimize, "linprog", lambda c, **rest: solve(-np.array(c), **rest))
     assert max(abs(x - y) for x in (lower, upper) for y in wasserstein(a, b)) < 1e-18
 
 

@@ -12,6 +12,7 @@ from lemmaformer.evidence.coq_sources import Development
 from lemmaformer.evidence.records import Claim, Erratum
 from lemmaformer.evidence.site import labels
 from lemmaformer.evidence.site.findings import Finding, findings
+from lemmaformer.evidence.suite.catalogue import relinked
 from lemmaformer.evidence.suite.running import Run
 from lemmaformer.evidence.suite.verdicts import Verdict
 from lemmaformer.files import bundled
@@ -89,7 +90,7 @@ def _has_manual(root: Path, runs: Sequence[Run]) -> bool:
         return False
     cells = [cell.source for run in runs if run.document for cell in run.document.cells]
     linked = any("](docs/" in source or "../docs/" in source for source in cells)
-    return linked or index.read_bytes() != (bundled("docs") / "index.md").read_bytes()
+    return linked or index.read_bytes() != relinked(bundled("docs") / "index.md")
 
 
 def argument_cell(run: Run, erratum: Erratum) -> int | None:

@@ -91,7 +91,7 @@ def copy_notebooks(folder: str | PathLike[str]) -> list[Path]:
         **{path: path.relative_to(proofs) for path in formal},
         **{path: Path("docs", path.name) for path in docs.glob("[!.]*.*")},
     }
-    copies = {Path(folder, place): _relinked(path) for path, place in places.items()}
+    copies = {Path(folder, place): relinked(path) for path, place in places.items()}
     for copy, content in copies.items():
         if copy.exists() and copy.read_bytes() != content:
             raise InputError(f"{copy} exists and differs. Move it, or name another folder.")
@@ -102,7 +102,7 @@ def copy_notebooks(folder: str | PathLike[str]) -> list[Path]:
     return [Path(folder, notebook.place) for notebook in notebooks]
 
 
-def _relinked(path: Path) -> bytes:
+def relinked(path: Path) -> bytes:
     """Return a file for a copy, where the manual lies among the notebooks and not beside them."""
     content = path.read_bytes()
     if path.suffix == ".ipynb":
