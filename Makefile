@@ -15,7 +15,7 @@ test: lint
 	$(BIN)/pytest --quiet -m "not thorough" tests/formal/test_development.py
 	$(PYTEST) -m "not thorough" --ignore tests/formal/test_development.py
 
-# Then the exercises, the clean installs, the lowest versions, and all that needs PyTorch.
+# Then the slow tests, which conftest.py lists, and all that needs PyTorch.
 test-all: test
 	$(BIN)/python -m pip install --quiet $(TORCH)
 	$(BIN)/python -m pip install --quiet transformers onnxscript

@@ -8,9 +8,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent
-THOROUGH = ("tests/exercises", "tests/test_installed.py", "tests/test_lowest_versions.py")
+THOROUGH = (
+    *("tests/exercises", "tests/test_installed.py", "tests/test_lowest_versions.py"),
+    *("tests/evidence/site", "tests/evidence/suite/test_lab.py"),  # These drive a browser.
+    *(f"tests/formal/test_{name}" for name in ("model", "lipschitz_model", "witnesses", "trust")),
+)
 
-collect_ignore = ["tests/mutants.py", "tests/mutation.py"]
+collect_ignore = ["tests/mutants.py", "tests/mutation.py", "lib/lemmaformer/evidence/site/theme"]
 
 
 @cache

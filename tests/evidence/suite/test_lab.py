@@ -112,6 +112,8 @@ def test_a_link_to_a_section_of_the_manual_jumps_there(lab, page):
 
 def test_a_terminal_finds_the_command(lab, page):
     page.goto(lab.format("lab/workspaces/terminal/tree/links.ipynb"))
+    # The notebook would cover a terminal that opened before it.
+    page.wait_for_selector(".jp-Notebook-ExecutionIndicator[data-status=idle]")
     page.click(".lm-MenuBar-itemLabel:text-is('File')")
     page.click(".lm-Menu-itemLabel:text-is('New')")
     with page.expect_websocket(lambda socket: "/terminals/" in socket.url) as opened:

@@ -32,8 +32,8 @@ MAX_ENTRIES = 256
 MAX_SMOOTHNESS = DEGREES[-1] + 1
 MAX_NORM = 100
 MAX_EPS_DIGITS = 1_000
-MAX_CHECKED = 500_000
-"""Nonzero weights. A larger network takes minutes to check, which is left to `certify`."""
+MAX_CHECKED = 100_000
+"""Nonzero weights. A larger network is slow to check, so that is left to `certify`."""
 UNCHECKED = "by construction, not checked from the weights"
 
 
