@@ -123,14 +123,18 @@ class BranchAndBound:
 
 
 @cache
-def _threads() -> Any:
+def _prepared() -> Any:
+    """Ready this process for many large arrays, and return the control of its threads."""
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
+    # step would have the system map and clear its arrays afresh.
+    np.empty(30 << 20, np.uint8)
     return ThreadpoolController()
 
 
 def _examine(task: tuple[Tape, Boxes]) -> tuple[Boxes, Probe]:
     """Bound the boxes, choose an axis for each, and try some points of the worst."""
     (tape, boxes), parts, corners = task, [], []
-    with _threads().limit(limits=1), np.errstate(all="ignore"):
+    with _prepared().limit(limits=1), np.errstate(all="ignore"):
         for start in range(0, len(boxes), step := boxes_at_once(tape)):
             part = boxes[start : start + step]
             found = bound(tape, part.low, part.high)
