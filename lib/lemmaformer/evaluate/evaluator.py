@@ -76,7 +76,7 @@ class Evaluator:
             for register, operation in self._prepared[numbers]:
                 registers[register] = operation(registers, rows)
             return [
-                [numbers.result(x) for x in _spread(registers[register], len(rows[0]))]
+                [numbers.result(x) for x in spread(registers[register], len(rows[0]))]
                 for register in self._program.outputs
             ]
 
@@ -101,7 +101,8 @@ class _Mpfr(Numbers):
         return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int(mantissa), int(exponent)))
 
 
-def _spread(values: list[Any], tokens: int) -> list[Any]:
+def spread(values: list[Any], tokens: int) -> list[Any]:
+    """One value for each token, from one that all share or from one for each."""
     return values * tokens if len(values) == 1 else values
 
 
@@ -125,8 +126,8 @@ def _operation(instruction: Instruction, numbers: Numbers, convert: Any) -> Oper
             def softmax(registers: Registers, X: Rows) -> Rows:
                 n = len(X[0])
                 askers = max((len(registers[query]) for _, query in pairs), default=1)
-                keys = [_spread(registers[key], n) for key, _ in pairs]
-                queries = [_spread(registers[query], askers) for _, query in pairs]
+                keys = [spread(registers[key], n) for key, _ in pairs]
+                queries = [spread(registers[query], askers) for _, query in pairs]
                 both = list(zip(keys, queries, strict=True))
                 return [
                     numbers.softmax([sum((K[j] * Q[k] for K, Q in both), zero) for j in range(n)])
@@ -136,7 +137,7 @@ def _operation(instruction: Instruction, numbers: Numbers, convert: Any) -> Oper
             return softmax
         case Mix(source, attention):
             return lambda registers, X: [
-                sum(map(mul, _spread(registers[source], len(column)), column), zero)
+                sum(map(mul, spread(registers[source], len(column)), column), zero)
                 for column in registers[attention]
             ]
 

@@ -16,10 +16,12 @@ from typing import Any
 import gmpy2
 from gmpy2 import mpq, mpz
 
+from lemmaformer.evaluate.evaluator import spread
 from lemmaformer.evaluate.passes import Rows
 from lemmaformer.network.equations import Pass
 from lemmaformer.network.layers import Transformer
 from lemmaformer.network.matrix import Matrix
+from lemmaformer.network.scalars import to_mpq
 
 MAX_BITS = 4096
 """Of one value. Past that, balls of a fixed precision are faster."""
@@ -97,7 +99,7 @@ class Packed(Pass[Stream]):
         for new, kept in self._stages:
             for value in new:
                 if value.kind == "total":
-                    known[value] = [sum(_each(known[value.terms], n))]
+                    known[value] = [sum(spread(known[value.terms], n))]
                     continue
                 sums = [bias * one for bias in value.biases]
                 for factor, source in value.terms:
@@ -105,7 +107,7 @@ class Packed(Pass[Stream]):
                     if len(given) == len(sums) == 1:
                         sums[0] += given[0] if factor == 1 else factor * given[0]
                     else:
-                        pairs = zip(_each(sums, n), _each(given, n), strict=True)
+                        pairs = zip(spread(sums, n), spread(given, n), strict=True)
                         sums = [total + factor * x for total, x in pairs]
                 if value.kind == "relu":
                     for token, x in enumerate(sums):
@@ -119,7 +121,7 @@ class Packed(Pass[Stream]):
             if value is None:
                 return [Fraction(0)] * len(points)
             top, bottom = int(value.unit.numerator), int(value.unit.denominator)
-            raised = gmpy2.unpack(_each(known[value], n)[token] + signs, bits)
+            raised = gmpy2.unpack(spread(known[value], n)[token] + signs, bits)
             pairs = zip(raised, points, strict=True)
             return [Fraction(top * (int(k) - half), bottom * point[0]) for k, point in pairs]
 
@@ -159,7 +161,7 @@ class Packed(Pass[Stream]):
         if id(weight) not in self._weights:
             if type(weight) is not Fraction:
                 raise Unpackable
-            self._weights[id(weight)] = mpq(*weight.as_integer_ratio())
+            self._weights[id(weight)] = to_mpq(weight)
         return self._weights[id(weight)]
 
     def _value(self, kind: str, row: list[tuple[Any, _Value]], biases: Any) -> _Value | None:
@@ -178,7 +180,3 @@ class Packed(Pass[Stream]):
             raise Unpackable
         self._new.append(value := _Value(kind, terms, whole, unit, growth))
         return value
-
-
-def _each(values: list[Any], tokens: int) -> list[Any]:
-    return values * tokens if len(values) == 1 else values
