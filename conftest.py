@@ -14,6 +14,7 @@ THOROUGH = (
     *(f"tests/formal/test_{name}" for name in ("model", "lipschitz_model", "witnesses", "trust")),
 )
 
+pytest_plugins = ["forked_kernels"]
 collect_ignore = ["tests/mutants.py", "tests/mutation.py", "lib/lemmaformer/evidence/site/theme"]
 
 

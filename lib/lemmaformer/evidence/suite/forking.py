@@ -85,7 +85,7 @@ class ForkedKernel:
             self._process.send_signal(number)
 
 
-class ForkingProvisioner(LocalProvisioner):
+class _ForkingProvisioner(LocalProvisioner):
     """Jupyter's way to start a kernel, but through a `server`."""
 
     server: ForkServer
@@ -100,6 +100,14 @@ class ForkingProvisioner(LocalProvisioner):
         self.process: Any = ForkedKernel(kernel)
         self.pid = self.pgid = kernel.pid
         return self.connection_info
+
+
+def fork_from(server: ForkServer | None, manager: Any) -> Any:
+    """Have a kernel manager of Jupyter's start its kernel through the server, if there is one."""
+    if server:
+        manager.provisioner = _ForkingProvisioner(kernel_spec=manager.kernel_spec, parent=manager)
+        manager.provisioner.server = server
+    return manager
 
 
 def _serve() -> Any:

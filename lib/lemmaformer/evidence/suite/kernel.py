@@ -12,7 +12,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 
-from lemmaformer.evidence.suite.forking import ForkingProvisioner, ForkServer, fork_server
+from lemmaformer.evidence.suite.forking import ForkServer, fork_from, fork_server
 
 CELL_SECONDS = 1800
 LONGEST_SOCKET_FOLDER = 90
@@ -50,14 +50,9 @@ def execute(
             connection_file=str(Path(private, "kernel.json")),
             **({"transport": "ipc", "ip": str(Path(private, "k"))} if local else {}),
         )
-        if server:
-            manager.provisioner = ForkingProvisioner(
-                kernel_spec=manager.kernel_spec, parent=manager
-            )
-            manager.provisioner.server = server
         client = NotebookClient(
             notebook,
-            km=manager,
+            km=fork_from(server, manager),
             timeout=CELL_SECONDS,
             startup_timeout=300,
             record_timing=False,
