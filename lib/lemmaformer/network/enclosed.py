@@ -8,11 +8,14 @@ in `bounds`.
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly_ctx
 
 from lemmaformer.network.scalars import rational, to_fmpq
+
+_ZERO = fmpq(0)
 
 
 class Enclosed(NamedTuple):
@@ -44,6 +47,10 @@ class Enclosed(NamedTuple):
         pairs = self.polynomial.to_dict().items()
         return {tuple(map(int, exponents)): rational(c) for exponents, c in pairs}
 
+    def constant(self, value: Any) -> "Enclosed":
+        """A number, as a value on the same box."""
+        return Enclosed(self.polynomial.context().constant(to_fmpq(value)), _ZERO)
+
     def between(self, low: Any, high: Any) -> "Enclosed":
         """Another value on the same box, of which only two bounds are known."""
         low, high = to_fmpq(low), to_fmpq(high)
@@ -58,7 +65,9 @@ class Enclosed(NamedTuple):
         return Enclosed(polynomial, error)
 
     def times(self, other: "Enclosed") -> "Enclosed":
-        error = self.size * other.error + (other.size - other.error) * self.error
+        error = self.size * other.error if other.error else _ZERO
+        if self.error:
+            error += (other.size - other.error) * self.error
         return Enclosed(self.polynomial * other.polynomial, error)
 
     def absolute(self) -> "Enclosed":
@@ -76,8 +85,10 @@ class Enclosed(NamedTuple):
 
 def coordinates(box: Sequence[tuple[Any, Any]]) -> list[Enclosed]:
     """The input's entries."""
-    axes = fmpq_mpoly_ctx.get(("t", len(box)), "lex").gens()
-    return [
-        Enclosed(to_fmpq(high - low) / 2 * t + to_fmpq(low + high) / 2, fmpq(0))
-        for (low, high), t in zip(box, axes, strict=True)
-    ]
+    return [_coordinate(len(box), axis, *side) for axis, side in enumerate(box)]
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _coordinate(dimension: int, axis: int, low: Any, high: Any) -> Enclosed:
+    t = fmpq_mpoly_ctx.get(("t", dimension), "lex").gen(axis)
+    return Enclosed(to_fmpq(high - low) / 2 * t + to_fmpq(low + high) / 2, _ZERO)

@@ -32,20 +32,26 @@ def collect(weights: Iterable[tuple[Any, Any]]) -> Form:
 
 def combine(terms: Iterable[tuple[Any, Form]], constant: Any = 0) -> Form:
     """constant + Σ weight·form."""
-    weights = [(CONSTANT, Fraction(constant) if type(constant) is int else constant)]
+    weights = []
+    if constant:
+        weights.append((CONSTANT, Fraction(constant) if type(constant) is int else constant))
     for weight, form in terms:
         weights += form.items() if weight == 1 else [(n, weight * w) for n, w in form.items()]
-    return collect(weights if constant else weights[1:])
+    return collect(weights)
 
 
 def substitute(form: Form, values: Mapping[Any, Form]) -> Form:
     """The form, with each name in `values` replaced by its value."""
-    kept = {name: w for name, w in form.items() if name not in values}
-    if len(kept) == len(form):
+    if values.keys().isdisjoint(form):
         return form
-    return combine(
-        [(1, kept), *((w, values[name]) for name, w in form.items() if values.get(name))]
-    )
+    kept, added = [], []
+    for name, w in form.items():
+        if name not in values:
+            kept.append((name, w))
+        else:
+            for other, weight in values[name].items():
+                added.append((other, w * weight))
+    return collect(kept + added)
 
 
 def extent(form: Form, spans: Mapping[Any, Span]) -> Span:

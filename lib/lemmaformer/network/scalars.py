@@ -30,6 +30,8 @@ def rational(value: Any) -> Fraction:
         return value
     if type(value) is str:
         return _parse(value.strip())
+    if type(value) is gmpy2.mpq:
+        return Fraction(*map(int, value.as_integer_ratio()))
     if isinstance(value, numbers.Integral):
         return Fraction(int(value))
     if isinstance(value, numbers.Rational | fmpq):
@@ -51,7 +53,9 @@ def to_mpq(x: Fraction) -> Any:
 
 def to_fmpq(x: Any) -> Any:
     """Return a rational of any type as python-flint's."""
-    return fmpq(int(x.numerator), int(x.denominator))
+    if type(x) is Fraction:
+        return fmpq(*x.as_integer_ratio())
+    return x if type(x) is fmpq else fmpq(int(x.numerator), int(x.denominator))
 
 
 def ball(x: Any) -> Any:

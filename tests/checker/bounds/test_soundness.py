@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction as F
+from itertools import product
 from math import prod
 
 import mpmath
@@ -14,8 +15,9 @@ from lemmaformer.checker.bounds import distance, modulus, taylor, value_at, valu
 from lemmaformer.checker.bounds.expression import Steps
 from lemmaformer.checker.bounds.intervals import NoBound, above, below
 from lemmaformer.checker.bounds.meaning import Operation
-from lemmaformer.checker.bounds.models import intervals, model
+from lemmaformer.checker.bounds.models import intervals, model, step_models
 from lemmaformer.checker.bounds.operations import FUNCTIONS
+from lemmaformer.checker.bounds.patches import Patch
 from lemmaformer.checker.bounds.polynomials import unpack
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.errors import InputError
@@ -193,6 +195,39 @@ def test_distance_lies_between_its_two_bounds():
         assert found.upper is None or seen <= real(found.upper) + SLACK, (f, box)
         assert gap(found.point) >= real(found.lower) - SLACK, (f, box)
         assert all(low <= x <= high for x, (low, high) in zip(found.point, box, strict=True))
+
+
+def test_a_patch_holds_the_function_on_each_cell():
+    checked = 0
+    for rng, f, g, box in cases(13, 60):
+        patch = Patch.of(f, box, {}, F(10**9))  # So coarse that its remainder counts.
+        for _ in range(3 if patch else 0):
+            shares = [sorted(F(k, 5) for k in rng.sample(range(6), 2)) for _ in box]
+            cell = [
+                tuple(a + s * (b - a) for s in ends)
+                for (a, b), ends in zip(box, shares, strict=True)
+            ]
+            p = {(0, 0): F(float(g([(a + b) / 2 for a, b in cell]))), (1, 2): F(1, 999)}
+            bound = above(patch.distance(p, F(1, 8), cell)) - F(1, 8)
+            for x, t in points(rng, cell):
+                assert abs(g(x) - real(F(evaluate(p, t)))) <= real(bound) + SLACK, (f, cell, x)
+            checked += 1
+    assert checked > 100
+
+
+def test_a_patch_says_nothing_outside_its_box():
+    patch = Patch.of(parse("sin(x11)", (1, 1)), [(F(0), F(1, 2))], {}, F(1))
+    with pytest.raises(ValueError, match="not a part"):
+        patch.distance({}, 0, [(F(1, 4), F(3, 4))])
+
+
+def test_models_that_were_kept_are_those_of_the_same_side():
+    f, seen = parse("sqrt(abs(x11-1/3))*exp(x12)+pi*sin(x11)", (1, 2)), {}
+    sides = [(F(0), F(1, 2)), (F(1, 2), F(1)), (F(0), F(1))]
+    for bits, order, *box in product([64, 80], [1, 3], sides, sides):
+        with ctx.workprec(bits):
+            kept, fresh = step_models(f, box, order, seen), step_models(f, box, order)
+            assert repr(kept) == repr(fresh)
 
 
 def test_the_modulus_bounds_every_move():

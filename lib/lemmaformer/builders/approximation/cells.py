@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
+from typing import Any
 
-from flint import ctx
+from flint import arb, ctx
 
 from lemmaformer.builders.approximation.fits import PolynomialFit, Target
 from lemmaformer.checker.bounds.intervals import ZERO, above, bits_of
 from lemmaformer.checker.bounds.polynomials import degree_of, norm, pack, substitute, unpack
 from lemmaformer.constructions.polynomials import Exponent, Grid, PiecewisePolynomial, Side
 from lemmaformer.network.boxes import Box
-from lemmaformer.network.scalars import ball
+from lemmaformer.network.scalars import ball, rational, to_mpq
 
 # Coefficients may add up to this many times the target's range. More would cancel in floats.
 MAX_GROWTH = 256
@@ -44,17 +46,22 @@ class CellFitter:
     goal: Fraction
     taylor: bool = False
     effort: int = 0  # Of all the fits proposed so far.
-    _known: dict[tuple[Box, int], CellFits] = field(default_factory=dict)
+    _known: dict[object, CellFits] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.variables = tuple(sorted({i for target in self.targets for i in target.variables}))
         self._aim = self.goal * (1 - 2 * _ROUNDING)
         self._bits = max(target.bits(self.goal) for target in self.targets)
+        with ctx.workprec(self._bits):
+            self._limit = ball(self.goal * (1 - _ROUNDING))
+            swings = {t: t.high - t.low + self.goal for t in self.targets}
+            self._largest = {t: ball(MAX_GROWTH * swing) for t, swing in swings.items()}
 
     def fit(self, box: Box, degree: int, *, prove: bool = False) -> CellFits:
         """Fit one cell. With `prove`, an outcome that passes is proved."""
+        key = degree, *(end.as_integer_ratio() for side in box for end in side)  # Quick to hash.
         with ctx.workprec(self._bits):
-            outcome = self._known.get((box, degree))
+            outcome = self._known.get(key)
             if outcome is None:
                 outcome = self._judge(box, [self._propose(t, box, degree) for t in self.targets])
                 self.effort += sum(fit.effort + _OVERHEAD for fit in outcome.fits)
@@ -62,7 +69,7 @@ class CellFitter:
                 pairs = zip(self.targets, outcome.fits, strict=True)
                 fits = [fit if fit.proved else t.prove(box, fit, self._aim) for t, fit in pairs]
                 outcome = self._judge(box, fits)
-        self._known[box, degree] = outcome
+        self._known[key] = outcome
         return outcome
 
     def tables(
@@ -72,14 +79,17 @@ class CellFitter:
 
         The tables have the given exponents, or else those that some cell needs.
         """
-        filled, error = [], Fraction(0)
+        filled, error = [], ZERO
         for grid in grids:
             cells = {}
+            with ctx.workprec(self._bits):
+                changes = [[*map(_change_of_variable, axis)] for axis in grid.axes]
             for cell in grid.cells():
                 outcome = self.fit(grid.box(cell), degree, prove=True)
                 if not all(fit.proved for fit in outcome.fits):
                     raise AssertionError("a cell without a proof has reached the table")
-                rounded = [self._exact(fit, grid.spans(cell)) for fit in outcome.fits]
+                own = [axis[k] for axis, k in zip(changes, cell, strict=True)]
+                rounded = [self._exact(fit, own) for fit in outcome.fits]
                 cells[cell] = [row for row, _ in rounded]
                 error = max(error, *(bound for _, bound in rounded))
             filled.append(cells)
@@ -99,7 +109,8 @@ class CellFitter:
             )
             for grid, cells in zip(grids, filled, strict=True)
         ]
-        return tables, error
+        with ctx.workprec(self._bits):
+            return tables, above(error)
 
     def exponents(self, monomials: set[int]) -> tuple[Exponent, ...]:
         """These monomials and the constant, lowest degree first."""
@@ -110,19 +121,18 @@ class CellFitter:
         if self.taylor:
             return target.propose_taylor(box, degree, self._aim)
         fit = target.propose(box, degree, self._aim)
-        if norm(fit.terms | {0: ZERO}) > ball(MAX_GROWTH * (target.high - target.low + self.goal)):
+        if norm(fit.terms | {0: ZERO}) > self._largest[target]:
             return replace(fit, error=max(fit.error, ball(2 * self.goal).upper()), proved=False)
         return fit
 
     def _judge(self, box: Box, fits: Sequence[PolynomialFit]) -> CellFits:
-        limit = ball(self.goal * (1 - _ROUNDING))
-        ratios = [fit.error / limit for fit in fits]
+        ratios = [fit.error / self._limit for fit in fits]
         excesses = [float(ratio) if ratio < _HOPELESS else _HOPELESS for ratio in ratios]
         return CellFits(box, tuple(fits), excesses.index(max(excesses)), max(excesses))
 
     def _exact(
-        self, fit: PolynomialFit, spans: Sequence[Side]
-    ) -> tuple[dict[int, Fraction], Fraction]:
+        self, fit: PolynomialFit, changes: Sequence[tuple[arb, arb] | None]
+    ) -> tuple[dict[int, Fraction], arb]:
         """The polynomial in the spans' variables, rounded, and its error after rounding.
 
         Those variables stay in [-1, 1], so a coefficient's rounding adds no more than itself.
@@ -130,12 +140,22 @@ class CellFitter:
         with ctx.workprec(self._bits):
             terms = fit.terms
             for axis in self.variables:
-                span = spans[axis]
-                radius = (span.high - span.low) / 2
-                offset, slope = (span.centre - span.low) / radius - 1, span.scale / radius
-                if (offset, slope) != (0, 1):
-                    terms = substitute(terms, axis, ball(offset), ball(slope))
-            step = Fraction(2) ** (bits_of(self.goal * _ROUNDING / (len(terms) + 1)) - 1)
-            row = {m: round(above(c.mid()) / step) * step for m, c in terms.items()}
+                if change := changes[axis]:
+                    terms = substitute(terms, axis, *change)
+            step = _step(self.goal, len(terms))
+            row = {m: round(to_mpq(above(c.mid())) / step) * step for m, c in terms.items()}
             moved = norm({m: c - ball(row[m]) for m, c in terms.items()})
-            return {m: c for m, c in row.items() if c}, above(fit.error + moved)
+            return {m: rational(c) for m, c in row.items() if c}, (fit.error + moved).upper()
+
+
+def _change_of_variable(span: Side) -> tuple[arb, arb] | None:
+    """The cell's own coordinate as offset + slope * the span's variable, unless they are one."""
+    radius = (span.high - span.low) / 2
+    offset, slope = (span.centre - span.low) / radius - 1, span.scale / radius
+    return None if (offset, slope) == (0, 1) else (ball(offset), ball(slope))
+
+
+@lru_cache(maxsize=256)
+def _step(goal: Fraction, terms: int) -> Any:
+    """The power of two to whose multiples so many coefficients may be rounded."""
+    return to_mpq(Fraction(2) ** (bits_of(goal * _ROUNDING / (terms + 1)) - 1))

@@ -14,7 +14,7 @@ from lemmaformer.checker.bounds.distance import model_order, precision, subdivid
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.intervals import BITS, NoBound, bits_of
 from lemmaformer.checker.bounds.model_arithmetic import Model
-from lemmaformer.checker.bounds.models import model, step_models
+from lemmaformer.checker.bounds.models import Seen, model, step_models
 from lemmaformer.checker.bounds.polynomials import (
     conversion_work,
     degree_of,
@@ -41,6 +41,7 @@ class FormulaTarget:
         self.f = f
         self.variables = f.variables
         self.low, self.high = value_range(f, splits=4)
+        self._seen: Seen = {}
 
     def require_tractable(self, degree: int) -> None:
         """Refuse a degree at which f's Taylor polynomials have too many terms to work with."""
@@ -69,7 +70,7 @@ class FormulaTarget:
 
     def propose(self, box: Box, degree: int, goal: Fraction) -> PolynomialFit:
         try:
-            models = step_models(self.f, box, model_order(self.f, degree))
+            models = step_models(self.f, box, model_order(self.f, degree), self._seen)
         except NoBound as error:
             return PolynomialFit({}, arb.pos_inf(), dict.fromkeys(error.step.variables, 1.0))
         whole = models[-1]

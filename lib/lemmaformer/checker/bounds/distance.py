@@ -34,7 +34,7 @@ from lemmaformer.errors import LimitError
 from lemmaformer.network.boxes import Box, Point, centre_of, halves
 from lemmaformer.network.scalars import ball
 
-_MAX_TERMS = 3_000
+MAX_TERMS = 3_000
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def model_order(f: Expression, degree: int) -> int:
     of higher order for its remainder not to count.
     """
     order = min(degree + 2 + degree // 3, MAX_ORDER)
-    while order > degree + 1 and comb(order + len(f.variables), order) > _MAX_TERMS:
+    while order > degree + 1 and comb(order + len(f.variables), order) > MAX_TERMS:
         order -= 1
     return order
 
@@ -121,7 +121,7 @@ def subdivide(
     whole = _piece(f, polynomial, box, dict.fromkeys(axes, 0), model_order(f, degree))
     # Where only a smooth model's remainder is in the way, a higher order is cheaper than halving.
     while not whole.rough and whole.bound - 2 * whole.remainder < target < whole.bound:
-        if len(whole.difference) > _MAX_TERMS or whole.order + 2 > min(2 * degree + 8, MAX_ORDER):
+        if len(whole.difference) > MAX_TERMS or whole.order + 2 > min(2 * degree + 8, MAX_ORDER):
             break
         finer = _piece(f, polynomial, box, whole.cuts, whole.order + 2)
         if not 3 * finer.remainder < whole.remainder:

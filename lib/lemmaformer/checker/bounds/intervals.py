@@ -31,7 +31,7 @@ class NoBound(ArithmeticError):
 
 def above(x: arb) -> Fraction:
     """A fraction no smaller than any number in the ball."""
-    mantissa, exponent = (int(k) for k in x.upper().man_exp())
+    mantissa, exponent = map(int, x.upper().man_exp())
     if exponent + mantissa.bit_length() < -_EXPONENT_LIMIT:
         return Fraction(mantissa > 0, 1 << _EXPONENT_LIMIT)
     return Fraction(mantissa << exponent) if exponent >= 0 else Fraction(mantissa, 1 << -exponent)
@@ -59,7 +59,7 @@ def clearance(u: Interval) -> arb:
 
 def hull(balls: Sequence[arb]) -> Interval:
     """The least interval that holds these finite balls."""
-    return min(x.lower() for x in balls), max(x.upper() for x in balls)
+    return min(map(arb.lower, balls)), max(map(arb.upper, balls))
 
 
 def as_ball(u: Interval) -> arb:

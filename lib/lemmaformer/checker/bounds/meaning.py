@@ -1,7 +1,7 @@
 """The pieces of an entry in the table of operations."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -107,7 +107,8 @@ def analytic(
         result = compose(curve(*(as_ball(c.span) for c in constants)), u, order)
         # Beside an end of its domain, a function is as hard to fit as at a kink.
         gaps = [sorted(abs(x - end).mid() for x in u.span) for end in ends]
-        return replace(result, kinked=any(far > 0 and not 4 * near > far for near, far in gaps))
+        result.kinked = any(far > 0 and not 4 * near > far for near, far in gaps)
+        return result
 
     return Operation(
         value=lambda x, *constants: curve(*constants).value(domain.held(x.mid())),

@@ -7,7 +7,6 @@ function of a model is its Taylor series in that model. Across a kink, the model
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from flint import arb
 
@@ -16,7 +15,7 @@ from lemmaformer.checker.bounds.polynomials import Terms, norm
 from lemmaformer.checker.bounds.series import Analytic
 
 
-@dataclass
+@dataclass(slots=True)
 class Model:
     """`parts[k]` holds the terms of degree k.
 
@@ -31,6 +30,7 @@ class Model:
     kinked: bool = False
     rough: frozenset[int] = frozenset()
     work: int = 0
+    _norms: list[arb] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def constant(self) -> arb:
@@ -40,17 +40,19 @@ class Model:
     def terms(self) -> Terms:
         return {monomial: c for part in self.parts for monomial, c in part.items()}
 
-    @cached_property
+    @property
     def norms(self) -> list[arb]:
-        return [norm(part) for part in self.parts]
+        if self._norms is None:
+            self._norms = [*map(norm, self.parts)]
+        return self._norms
 
     def reach(self) -> Interval:
         """The values that the polynomial and the remainder allow."""
-        radius = sum(self.norms[1:], self.remainder)
-        return (self.constant - radius).lower(), (self.constant + radius).upper()
+        centre, radius = self.constant, sum(self.norms[1:], self.remainder)
+        return (centre - radius).lower(), (centre + radius).upper()
 
     def plus(self, other: "Model", weight: arb = ONE) -> "Model":
-        parts = [dict(part) for part in self.parts]
+        parts = [*map(dict, self.parts)]
         parts += [{} for _ in other.parts[len(parts) :]]
         for part, added in zip(parts, other.parts, strict=False):
             for monomial, c in added.items():
@@ -60,14 +62,13 @@ class Model:
     def times(self, other: "Model", order: int) -> "Model":
         degree = min(order, len(self.parts) + len(other.parts) - 2)
         parts: list[Terms] = [{} for _ in range(degree + 1)]
-        lost = self.remainder * sum(other.norms, other.remainder) + other.remainder * sum(
-            self.norms
-        )
+        mine, theirs = self.norms, other.norms
+        lost = self.remainder * sum(theirs, other.remainder) + other.remainder * sum(mine, ZERO)
         work = 0
         for i, left in enumerate(self.parts):
             for j, right in enumerate(other.parts):
                 if i + j > order:
-                    lost += self.norms[i] * other.norms[j]
+                    lost += mine[i] * theirs[j]
                     continue
                 part = parts[i + j]
                 work += len(left) * len(right)
@@ -120,7 +121,8 @@ def whole_power(u: Model, exponent: int, order: int) -> Model:
         for factor in (result, u) if digit == "1" else (result,):
             result = result.times(factor, order)
             work += result.work
-    return replace(result, work=work)
+    result.work = work
+    return result
 
 
 def compose(g: Analytic, u: Model, order: int) -> Model:
@@ -139,4 +141,5 @@ def compose(g: Analytic, u: Model, order: int) -> Model:
         power = power.times(shifted, order)
         result = result.plus(power, a)
         work += power.work + 2 * sum(map(len, power.parts))
-    return replace(result, work=work)
+    result.work = work
+    return result

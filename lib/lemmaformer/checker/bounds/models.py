@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
-from flint import ctx
+from flint import arb, ctx
 
 from lemmaformer.checker.bounds.expression import Expression, Step
 from lemmaformer.checker.bounds.intervals import LARGEST, Interval, NoBound, above, hull
@@ -13,6 +14,8 @@ from lemmaformer.checker.bounds.polynomials import linear, unpack
 from lemmaformer.errors import InputError
 from lemmaformer.network.boxes import Box
 from lemmaformer.network.scalars import ball
+
+Seen = dict[Any, dict[int, Model]]
 
 
 def intervals(f: Expression, box: Box) -> list[Interval]:
@@ -25,16 +28,16 @@ def intervals(f: Expression, box: Box) -> list[Interval]:
 
 def interval(step: Step, operands: Sequence[Interval], box: Box) -> Interval:
     """The values of one step, when its arguments lie in `operands`."""
-    if step.meaning:
-        allowed = step.meaning.domain.restrict(operands)
+    if meaning := step.meaning:
+        allowed = meaning.domain.restrict(operands)
         if allowed is None:
             raise NoBound(step)
-        extremes = step.meaning.enclosure(*allowed)
+        extremes = meaning.enclosure(*allowed)
     elif step.operation == "variable":
         extremes = [ball(end) for end in box[step.value.numerator]]
     else:
         extremes = [step.constant()]
-    if all(value.is_finite() for value in extremes):
+    if all(map(arb.is_finite, extremes)):
         low, high = hull(extremes)
         if high < LARGEST and -low < LARGEST:
             return low, high
@@ -46,34 +49,48 @@ def model(f: Expression, box: Box, order: int) -> Model:
     return step_models(f, box, order)[-1]
 
 
-def step_models(f: Expression, box: Box, order: int) -> list[Model]:
-    """A model of each step of f."""
+def step_models(f: Expression, box: Box, order: int, seen: Seen | None = None) -> list[Model]:
+    """A model of each step of f.
+
+    A step that reads one variable or none has the same model on all boxes with that side. `seen`
+    keeps these for the next call with this f, which on a grid saves many of the steps.
+    """
+    kept: dict[frozenset[int], dict[int, Model]] = {}
+    if seen is not None:
+        kept[frozenset()] = seen.setdefault((ctx.prec, order), {})
+        for axis in f.variables if len(f.variables) > 1 else ():
+            kept[frozenset([axis])] = seen.setdefault((ctx.prec, order, axis, *box[axis]), {})
     results: list[Model] = []
-    rough: frozenset[int] = frozenset()
-    for step in f.steps:
-        operands = [results[a] for a in step.arguments]
-        low, high = span = interval(step, [u.span for u in operands], box)
-        result = _model(step, operands, box, order) if step.variables else flat(span)
-        reach = result.reach()
-        if reach[0].is_finite() and reach[1].is_finite():
-            low, high = max(low, reach[0]), min(high, reach[1])
-            useless = result.remainder > (high - low) / 2
-        else:
-            useless = True
-        if useless or result.kinked:
-            rough |= step.variables
-        result = replace(flat((low, high)), work=result.work) if useless else result
-        result.span = (low, high)
-        results.append(result)
-    results[-1].rough = rough
+    for index, step in enumerate(f.steps):
+        known = kept.get(step.variables, {})
+        if index not in known:
+            known[index] = _step_model(step, [results[a] for a in step.arguments], box, order)
+        results.append(known[index])
+    if rough := frozenset().union(*(result.rough for result in results)):
+        results[-1] = replace(results[-1], rough=rough)
     return results
 
 
+def _step_model(step: Step, operands: list[Model], box: Box, order: int) -> Model:
+    low, high = span = interval(step, [u.span for u in operands], box)
+    result = _model(step, operands, box, order) if step.variables else flat(span)
+    reach = result.reach()
+    if reach[0].is_finite() and reach[1].is_finite():
+        low, high = max(low, reach[0]), min(high, reach[1])
+        useless = result.remainder > (high - low) / 2
+    else:
+        useless = True
+    rough = step.variables if useless or result.kinked else frozenset()
+    result = replace(flat((low, high)), work=result.work) if useless else result
+    result.span, result.rough = (low, high), rough
+    return result
+
+
 def _model(step: Step, operands: list[Model], box: Box, order: int) -> Model:
-    if step.meaning:
-        domain = step.meaning.domain
+    if meaning := step.meaning:
+        domain = meaning.domain
         first = clamped(operands[0], domain.low, domain.high)
-        return step.meaning.series(first, *operands[1:], order)
+        return meaning.series(first, *operands[1:], order)
     axis = step.value.numerator
     low, high = map(ball, box[axis])
     return Model([{0: (low + high) / 2}, {linear(axis): (high - low) / 2}])

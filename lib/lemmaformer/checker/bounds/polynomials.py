@@ -29,6 +29,7 @@ def unpack(monomial: int, dimension: int) -> tuple[int, ...]:
     return tuple(monomial.to_bytes(dimension, "little"))
 
 
+@lru_cache(maxsize=1 << 16)
 def degree_of(monomial: int) -> int:
     return sum(monomial.to_bytes((monomial.bit_length() + 7) // 8))
 

@@ -1,8 +1,8 @@
 """Bounding one vote's error on its cells.
 
-The cells are halved in number again and again, and each half forgets the neurons whose sign is
-fixed on it. What remains on one cell is a few products, so the vote is an exact polynomial, give
-or take their errors. `bounds.distance` then holds that polynomial against the target.
+`dividing` leaves a few products on each cell, so the vote is an exact polynomial there, give or
+take their errors. That is held against a model of the target which the cells share, and where that
+is not enough, `bounds.distance` looks closer.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ from math import prod
 
 from lemmaformer.checker.bounds import distance
 from lemmaformer.checker.bounds.expression import Expression
+from lemmaformer.checker.bounds.intervals import above
+from lemmaformer.checker.bounds.patches import Patch
 from lemmaformer.checker.certify.circuit import (
     Abs,
     Circuit,
@@ -21,6 +23,7 @@ from lemmaformer.checker.certify.circuit import (
     Unanalysable,
     Within,
 )
+from lemmaformer.checker.certify.dividing import blocks
 from lemmaformer.network.boxes import Box, Point
 from lemmaformer.network.enclosed import Enclosed, coordinates
 from lemmaformer.network.forms import CONSTANT, Form
@@ -36,6 +39,10 @@ NETWORK_WORK = 20_000
 """And at most so often, divided by the terms that are left on it. Floats halve faster."""
 PROBE_SPLITS = 4
 """After so many of those a single point is tried. If it fails too, more halving is in vain."""
+PATCH_CELLS = 12
+"""So many cells are worth a model of their target in common."""
+PATCH_SHARE = Fraction(1, 4096)
+"""It may err by this share of a cell's bound."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,10 @@ class Task:
         """The number of cells."""
         return prod(map(len, self.spans))
 
-    def on(self, spans: Intervals) -> "Task":
-        """The task on these spans, without the neurons that are linear on the box around them."""
-        vote = self.vote.restricted(tuple((side[0][0], side[-1][1]) for side in spans))
-        return Task(vote, spans, self.targets, self.eps)
+    @property
+    def box(self) -> Box:
+        """The box around the cells."""
+        return tuple((side[0][0], side[-1][1]) for side in self.spans)
 
 
 @dataclass(frozen=True)
@@ -71,23 +78,46 @@ def divide(task: Task, most: int) -> Iterator[Task]:
     if task.cells <= most:
         yield task
         return
-    longest = max(task.spans, key=len)
-    axis, middle = task.spans.index(longest), len(longest) // 2
-    for half in longest[:middle], longest[middle:]:
-        spans = [half if i == axis else whole for i, whole in enumerate(task.spans)]
-        yield from divide(task.on(spans), most)
+    for vote, spans in blocks(task.vote, task.spans, most):
+        yield Task(vote, spans, task.targets, task.eps)
 
 
 def check(task: Task) -> Fraction | Failure:
     """A bound of the vote's error on all the cells, at most eps, or the first failure."""
-    largest = Fraction(0)
+    largest, patches = Fraction(0), dict[int, Patch | None]()
     for cell in divide(task, 1):
-        for target in task.targets:
-            bound = _check_cell(cell.vote, tuple(axis[0] for axis in cell.spans), target, task.eps)
+        box = tuple(axis[0] for axis in cell.spans)
+        for k, f in enumerate(task.targets):
+            quick = _by_patch(cell.vote, box, patches.get(k), task.eps)
+            bound = _check_cell(cell.vote, box, f, task.eps) if quick is None else quick
             if isinstance(bound, Failure):
                 return bound
             largest = max(largest, bound)
+            if k not in patches and task.cells >= PATCH_CELLS:
+                patches[k] = _patch(task, f, cell.vote, box, bound)
     return largest
+
+
+def _patch(task: Task, f: Expression, vote: Circuit, cell: Box, bound: Fraction) -> Patch | None:
+    """A model of f on all the cells, whose own error is small beside the first cell's bound."""
+    try:
+        like = enclose(vote, cell)[0]
+    except Unanalysable:
+        return None
+    return Patch.of(f, task.box, like, bound * PATCH_SHARE)
+
+
+def _by_patch(vote: Circuit, cell: Box, patch: Patch | None, eps: Fraction) -> Fraction | None:
+    """A bound of at most eps, if the shared model gives one."""
+    if patch is None:
+        return None
+    try:
+        (polynomial, error), _ = _enclosed(vote, cell)
+    except Unanalysable:
+        return None
+    terms = dict(zip(polynomial.monoms(), polynomial.coeffs(), strict=True))
+    bound = above(patch.distance(terms, error, cell))
+    return bound if bound <= eps else None
 
 
 def _check_cell(vote: Circuit, cell: Box, f: Expression, eps: Fraction) -> Fraction | Failure:
@@ -147,25 +177,30 @@ def enclose(vote: Circuit, box: Box) -> tuple[dict[tuple[int, ...], Fraction], F
 
     `bends` says that a neuron may change sign there, so that e shrinks with the box.
     """
+    output, bends = _enclosed(vote, box)
+    return output.terms, rational(output.error), bends
+
+
+def _enclosed(vote: Circuit, box: Box) -> tuple[Enclosed, bool]:
     values, bends = dict(enumerate(coordinates(box))), False
-    zero, values[CONSTANT] = values[0].between(0, 0), values[0].between(1, 1)
+    constant = values[0].constant
 
     def linear(form: Form) -> Enclosed:
-        return zero.plus((weight, values[name]) for name, weight in form.items())
+        terms = [(weight, values[name]) for name, weight in form.items() if name != CONSTANT]
+        return constant(form.get(CONSTANT, 0)).plus(terms)
 
     for name, node in vote.nodes.items():
         if isinstance(node, Product):
             values[name] = _product(node, linear(node.left), linear(node.right))
         elif isinstance(node, Within):
-            values[name] = zero.between(node.low, node.high)
+            values[name] = values[0].between(node.low, node.high)
         elif isinstance(node, Relu | Abs):
             x = linear(node.form)
             values[name] = x.absolute() if isinstance(node, Abs) else x.relu()
             bends |= x.changes_sign
         else:
             raise Unanalysable("its attention or its lookup is not constant on a cell")
-    output = linear(vote.output)
-    return output.terms, rational(output.error), bends
+    return linear(vote.output), bends
 
 
 def _product(node: Product, left: Enclosed, right: Enclosed) -> Enclosed:

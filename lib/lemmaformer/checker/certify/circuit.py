@@ -4,7 +4,7 @@ In a form, the names 0 to D-1 are the input's entries row by row, and every high
 """
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import ClassVar, Self
@@ -12,13 +12,15 @@ from typing import ClassVar, Self
 from flint import arb, ctx
 from gmpy2 import mpq
 
-from lemmaformer.network.boxes import Box, Span
+from lemmaformer.network.boxes import Box, Span, span_of_sum
 from lemmaformer.network.broken_lines import BrokenLine
 from lemmaformer.network.forms import CONSTANT, Form, combine, extent, substitute
 from lemmaformer.network.scalars import ball
 
 SHARE_BITS = 320
 """A constant softmax is enclosed to so many bits. The paper's ids magnify it by up to 2^200."""
+
+_ZERO, _ONE = mpq(0), mpq(1)
 
 Intervals = Sequence[Sequence[Span]]
 """For each axis, intervals in rising order."""
@@ -44,11 +46,16 @@ class _Reader:
 
     @property
     def forms(self) -> Sequence[Form]:
-        return [getattr(self, field) for field in self.reads]
+        return [*map(vars(self).__getitem__, self.reads)]
 
     def reading(self, change: Callable[[Form], Form]) -> Self:
         """The same kind of node, on changed forms."""
-        return type(self)(**vars(self) | {f: change(getattr(self, f)) for f in self.reads})
+        node = self
+        for field in self.reads:
+            form = getattr(self, field)
+            if (changed := change(form)) is not form:
+                node = type(self)(**vars(node) | {field: changed})
+        return node
 
 
 @dataclass(frozen=True)
@@ -164,20 +171,18 @@ class Circuit:
     output: Form
 
     @classmethod
-    def of(cls, output: Form, nodes: Mapping[int, Node]) -> "Circuit":
+    def of(cls, output: Form, nodes: dict[int, Node]) -> "Circuit":
         """The circuit of `output`, which keeps of `nodes` only what it needs."""
-        needed = set(output)
-        for name, node in reversed(list(nodes.items())):
+        needed, kept = set(output), []
+        for name, node in reversed(nodes.items()):
             if name in needed:
                 needed.update(*node.forms)
-        return cls({name: node for name, node in nodes.items() if name in needed}, output)
+                kept.append((name, node))
+        return cls(dict(reversed(kept)), output)
 
     def restricted(self, box: Box) -> "Circuit":
         """The same function on `box`, without the nodes that are linear there."""
-        known = _Restriction(box)
-        for name, node in self.nodes.items():
-            known.add(name, node.reading(known.form))
-        return Circuit.of(known.form(self.output), known.nodes)
+        return Restriction(dict(enumerate(box))).of(self)
 
     def relus(self, dimension: int) -> set[tuple[int, mpq, mpq]]:
         """The nodes that read one input alone and bend inside the cube, as (axis, bend, slope)."""
@@ -191,40 +196,54 @@ class Circuit:
         return found
 
 
-class _Restriction:
-    """What is known on a box. `fixed` has the names that no smaller box would say more about."""
+class Restriction:
+    """What is known where some names lie in `ranges`: the `values` of the nodes that are linear
+    there, and the `nodes` that are not. `fixed` has the names that no smaller box would say more
+    about."""
 
-    def __init__(self, box: Box) -> None:
-        self.ranges = {CONSTANT: (mpq(1), mpq(1)), **dict(enumerate(box))}
+    def __init__(self, ranges: dict[int, Span]) -> None:
+        self.ranges = {CONSTANT: (_ONE, _ONE), **ranges}
         self.fixed = {CONSTANT}
         self.values: dict[int, Form] = {}
         self.nodes: dict[int, Node] = {}
 
-    def form(self, form: Form) -> Form:
+    def of(self, circuit: Circuit) -> Circuit:
+        """The same function, without the nodes that are linear."""
+        self.add(circuit.nodes)
+        return Circuit.of(self._form(circuit.output), self.nodes)
+
+    def add(self, nodes: dict[int, Node]) -> None:
+        for name, node in nodes.items():
+            if type(node) is Relu or type(node) is Abs:
+                self._add_neuron(name, node)
+            else:
+                self._add_other(name, node.reading(self._form))
+
+    def _form(self, form: Form) -> Form:
         return substitute(form, self.values)
 
-    def add(self, name: int, node: Node) -> None:
-        if isinstance(node, Times) and node.linear is not None:
-            self.values[name] = node.linear
+    def _add_neuron(self, name: int, node: Relu | Abs) -> None:
+        form, ranges = substitute(node.form, self.values), self.ranges
+        if form.keys() <= ranges.keys():
+            low, high = span_of_sum(zip(form.values(), map(ranges.__getitem__, form)))  # noqa: B905
+            if high <= 0:
+                self.values[name] = {} if type(node) is Relu else combine([(-1, form)])
+                return
+            if low >= 0:
+                self.values[name] = form
+                return
+            ranges[name] = _ZERO, high if type(node) is Relu else max(high, -low)
+            if self.fixed.issuperset(form):
+                self.fixed.add(name)
+        self.nodes[name] = node if form is node.form else type(node)(form)
+
+    def _add_other(self, name: int, node: Node) -> None:
+        if isinstance(node, Times) and (linear := node.linear) is not None:
+            self.values[name] = linear
             return
         if isinstance(node, Times | Share | Line) and self.fixed.issuperset(chain(*node.forms)):
             node = Within(*node.between(*(extent(form, self.ranges) for form in node.forms)))
-        match node:
-            case Relu(form) | Abs(form) if form.keys() <= self.ranges.keys():
-                low, high = extent(form, self.ranges)
-                if high <= 0:
-                    self.values[name] = {} if isinstance(node, Relu) else combine([(-1, form)])
-                elif low >= 0:
-                    self.values[name] = form
-                else:
-                    self.ranges[name] = (
-                        mpq(0),
-                        high if isinstance(node, Relu) else max(high, -low),
-                    )
-                    if self.fixed.issuperset(form):
-                        self.fixed.add(name)
-            case Within(low, high):
-                self.ranges[name] = low, high
-                self.fixed.add(name)
-        if name not in self.values:
-            self.nodes[name] = node
+        if isinstance(node, Within):
+            self.ranges[name] = node.low, node.high
+            self.fixed.add(name)
+        self.nodes[name] = node

@@ -29,7 +29,7 @@ from lemmaformer.checker.certify.products import with_products
 from lemmaformer.checker.executors import run_tasks
 from lemmaformer.network import rational
 
-TASKS, TASK_CELLS = 32, 256
+TASKS, TASK_CELLS = 8, 256
 """Whoever runs them, the cells are dealt into at least so many tasks, of at most so many cells."""
 SPARE_CELLS = 1024
 """A vote may have so many cells, or as many as it has neurons."""
@@ -96,7 +96,8 @@ class Votes:
                     f"its ReLU units cut the cube into too many cells ({task.cells:,})"
                 )
             if task.cells:  # Otherwise the others outvote it everywhere.
-                self.tasks.append(task.on(own) if task.cells == 1 else task)
+                one = task.cells == 1
+                self.tasks.append(replace(task, vote=vote.restricted(task.box)) if one else task)
 
     def _compact(self, entry: Circuit) -> tuple[list[Circuit], list[Intervals]]:
         if any(isinstance(node, Share) for node in entry.nodes.values()):
