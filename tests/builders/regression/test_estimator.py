@@ -1,12 +1,14 @@
 from fractions import Fraction as F
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
 
 from lemmaformer.builders.regression.estimator import TOLERANCE, Design, estimate, estimates
+from lemmaformer.builders.regression.least_squares import Cells
 from lemmaformer.builders.regression.rates import Experiment, Trial, curves
 from lemmaformer.builders.regression.selection import cross_validated, crowded, scheduled, searched
+from lemmaformer.constructions.compact.grids import shifted_grids
 from lemmaformer.errors import LimitError
 from lemmaformer.evaluate import forward_batch
 
@@ -144,3 +146,13 @@ def test_evenly_spread_points_need_no_second_search():
     x, _ = noisy(2000, 2, 1)
     groups = [[Design(4, 1, 0.25, (True, True, False))]]
     assert crowded(groups, np.c_[x, np.zeros(len(x))], (3, 1), 1) == []
+
+
+@pytest.mark.parametrize("axis", [4, 7, (F(0), F(1, 2**20), F(1, 2**19), F(1, 3), F(1))])
+def test_a_sample_goes_to_the_nearest_span_however_crowded_the_knots(axis):
+    for grid in shifted_grids([axis]):
+        (spans,) = grid.axes
+        middles = np.array([float((a.high + b.low) / 2) for a, b in pairwise(spans)])
+        x = np.r_[0, 1, middles * (1 - 1e-9), middles * (1 + 1e-9), np.linspace(0, 1, 1000)]
+        cell, _ = Cells(grid).nearest(x[:, None])
+        assert cell.tolist() == (middles < x[:, None]).sum(axis=1).tolist()

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from lemmaformer.builders.regression.least_squares import (
@@ -86,22 +87,27 @@ class Estimator:
 
 def values(estimators: Sequence[Estimator], points: Array) -> list[Array]:
     """The outputs of estimators that share their grids, the last having the highest degree."""
-    seen = []
-    for cells in estimators[-1].grids:
+    last = estimators[-1]
+    _, terms, outputs = last.coefficients[0].shape
+    # The network stores differences from `base`, so a weight that no cell has goes to it.
+    constants = [np.vstack([table[:, 0] for table in each.coefficients]) for each in estimators]
+    base = np.repeat([(each.min() + each.max()) / 2 for each in constants], outputs)
+    votes = []
+    for copy, cells in enumerate(last.grids):
+        tables = np.zeros((len(cells), terms, len(estimators), outputs))
+        for k, estimator in enumerate(estimators):
+            tables[:, : len(estimator.exponents), k] = estimator.coefficients[copy]
+        tables[:, 0] -= base.reshape(-1, outputs)
         row, cell, weight, t = cells.blend(points)
-        basis = weight[:, None] * monomials(t[row], estimators[-1].exponents)
-        seen.append((row, cell, np.ascontiguousarray(basis), 1 - np.bincount(row, weight, len(t))))
-    results = []
-    for estimator in estimators:
-        # The network stores differences from `base`, so a weight that no cell has goes to it.
-        constants = np.vstack([table[:, 0] for table in estimator.coefficients])
-        base = (constants.min() + constants.max()) / 2
-        votes = []
-        for (row, cell, basis, rest), table in zip(seen, estimator.coefficients, strict=True):
-            terms = np.einsum("rm,rmo->or", basis[:, : table.shape[1]], table[cell])
-            votes.append([np.bincount(row, term, len(points)) + base * rest for term in terms])
-        results.append(np.sort(votes, axis=0)[len(votes) // 2].T.clip(-1, 1))
-    return results
+        basis = (weight * monomials(t.take(row, axis=1), last.exponents)).T
+        starts = np.r_[0, np.bincount(row, minlength=len(points)).cumsum()]
+        design = sparse.bsr_array((basis[:, None], cell, starts), (len(points), len(cells) * terms))
+        votes.append(design @ tables.reshape(-1, len(base)))
+    middle = len(votes) // 2
+    for i in range(middle + 1):  # As much of a sorting network as the median needs.
+        for j in range(i + 1, len(votes)):
+            votes[i], votes[j] = np.minimum(votes[i], votes[j]), np.maximum(votes[i], votes[j])
+    return np.hsplit((base + votes[middle]).clip(-1, 1), len(estimators))
 
 
 def estimate(plan: Design, points: Array, labels: Array) -> Estimator:

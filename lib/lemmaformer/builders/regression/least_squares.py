@@ -27,18 +27,23 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 CHUNK = 8192  # rows whose monomials are held at once
+_BINS = 4096
 
 
-def monomials(t: Array, exponents: Sequence[Exponent]) -> Array:
-    """t^a for each row t and exponent a. An exponent comes after those that divide it."""
-    values = np.ones((len(exponents), len(t)))
+def monomials(t: Array, exponents: Sequence[Exponent], spare: int = 0) -> Array:
+    """t^a, with a row for each exponent a and a column for each column t, above `spare` more rows.
+
+    An exponent comes after those that divide it.
+    """
+    values = np.empty((len(exponents) + spare, t.shape[1]))
+    values[0] = 1
     position = {a: k for k, a in enumerate(exponents)}
     for k, a in enumerate(exponents):
         if any(a):
             axis = next(i for i, power in enumerate(a) if power)
             lower = (*a[:axis], a[axis] - 1, *a[axis + 1 :])
-            np.multiply(values[position[lower]], t[:, axis], out=values[k])
-    return values.T
+            np.multiply(values[position[lower]], t[axis], out=values[k])
+    return values
 
 
 class Cells:
@@ -56,31 +61,31 @@ class Cells:
 
     def nearest(self, points: Array) -> tuple[Indices, Array]:
         """Each point's cell and local variable. The halves of a strip go to its two neighbours."""
-        cell, t = np.zeros(len(points), dtype=np.intp), np.empty(points.shape, order="F")
+        cell, t = np.zeros(len(points), dtype=np.intp), np.empty(points.shape[::-1])
         for axis, (low, high, centre, scale) in enumerate(self.axes):
-            span = np.searchsorted((high[:-1] + low[1:]) / 2, points[:, axis])
+            span = _below((high[:-1] + low[1:]) / 2, x := points[:, axis])
             cell = cell * len(low) + span
-            t[:, axis] = (points[:, axis] - centre[span]) / scale[span]
+            np.divide(x - centre.take(span), scale.take(span), out=t[axis])
         return cell, t
 
     def blend(self, points: Array) -> tuple[Indices, Indices, Array, Array]:
-        """How the network's staircases see each point: (point, cell, weight) triples, and t.
+        """How the network's staircases see each point: (point, cell, weight) in order, and t.
 
         A cell's weight is 1 less the sum of the point's distances from its spans, each in units of
         the strip's width. Across a strip, t runs linearly from one span's end to the next's start.
         """
-        row, t = np.arange(len(points)), np.empty(points.shape, order="F")
+        row, t = np.arange(len(points)), np.empty(points.shape[::-1])
         cell, weight = np.zeros_like(row), np.ones(len(points))
         for axis, (low, high, centre, scale) in enumerate(self.axes):
             edges = np.column_stack([low, high])
             local = (edges - centre[:, None]) / scale[:, None]
-            t[:, axis] = np.interp(points[:, axis], edges.ravel(), local.ravel())
+            t[axis] = np.interp(points[:, axis], edges.ravel(), local.ravel())
             step = np.interp(points[row, axis], edges.ravel(), np.arange(edges.size) // 2)
             span, past = np.divmod(step, 1)
             cell = cell * len(low) + span.astype(np.intp)
-            row, cell = np.r_[row, row], np.r_[cell, cell + 1]
-            weight = np.r_[weight - past, weight - (1 - past)]
-            row, cell, weight = row[weight > 0], cell[weight > 0], weight[weight > 0]
+            both = np.column_stack([weight - past, weight - (1 - past)]).ravel()
+            kept = np.flatnonzero(both > 0)
+            row, cell, weight = row[kept >> 1], cell[kept >> 1] + (kept & 1), both[kept]
         return row, cell, weight, t
 
     def means(self, exponents: Sequence[Exponent], *, against_cube: bool) -> Array:
@@ -97,6 +102,19 @@ class Cells:
         return result
 
 
+def _below(edges: Array, x: Array) -> Indices:
+    """How many of the sorted edges lie below each x in [0, 1].
+
+    A table answers for the x whose bin has no edge, several times faster than a binary search.
+    """
+    table = np.searchsorted(edges, np.arange(_BINS + 2) / _BINS)
+    bins = (x * _BINS).astype(np.intp)
+    counts = np.where(np.diff(table), -1, table[:-1]).take(bins, mode="clip")
+    unsure = np.flatnonzero(counts < 0)
+    counts[unsure] = np.searchsorted(edges, x[unsure])
+    return counts
+
+
 def sums(cells: Cells, exponents: Sequence[Exponent], points: Array, labels: Array) -> Array:
     """For each cell, the sum over its samples of t^a t^b, and in further columns that of t^a y."""
     terms = len(exponents)
@@ -105,10 +123,10 @@ def sums(cells: Cells, exponents: Sequence[Exponent], points: Array, labels: Arr
     order = np.argsort(cell.astype(np.min_scalar_type(len(cells))), kind="stable")
     for start in range(0, len(order), CHUNK):
         rows = order[start : start + CHUNK]
-        basis, owner = monomials(t[rows], exponents), cell[rows]
-        extended = np.hstack([basis, labels[rows]])
+        columns, owner = monomials(t.take(rows, axis=1), exponents, labels.shape[1]), cell[rows]
+        columns[terms:] = labels.take(rows, axis=0).T
         for a, b in pairwise([0, *(np.flatnonzero(np.diff(owner)) + 1).tolist(), len(rows)]):
-            total[owner[a]] += basis[a:b].T @ extended[a:b]
+            total[owner[a]] += columns[:terms, a:b] @ columns[:, a:b].T
     return total
 
 

@@ -12,6 +12,7 @@ are cut, a point is in a strip of at most D grids, and 2D+1 grids leave a majori
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 
 from lemmaformer.constructions.polynomials import Grid, Side
@@ -32,9 +33,8 @@ def shifted_grids(resolution: Resolution) -> tuple[Grid, ...]:
     """
     copies = 2 * sum(axis != 0 for axis in resolution) + 1
     parts = part_count(copies)
-    return tuple(
-        Grid(tuple(_spans(axis, copy, parts) for axis in resolution)) for copy in range(copies)
-    )
+    axes = [axis if isinstance(axis, int) else tuple(axis) for axis in resolution]
+    return tuple(Grid(tuple(_spans(axis, copy, parts) for axis in axes)) for copy in range(copies))
 
 
 def part_count(copies: int) -> int:
@@ -49,7 +49,8 @@ def span_counts(resolution: Resolution) -> list[list[int]]:
     return [[max(K, 1) for K in intervals], *shifted]
 
 
-def _spans(axis: int | Sequence[Fraction], copy: int, parts: int) -> tuple[Side, ...]:
+@lru_cache(maxsize=256)
+def _spans(axis: int | tuple[Fraction, ...], copy: int, parts: int) -> tuple[Side, ...]:
     if axis == 0:
         return (_span(Fraction(0), Fraction(1), 1),)
     if isinstance(axis, int):
