@@ -1,6 +1,6 @@
 """Weights that reproduce every label of a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from os import PathLike
@@ -40,6 +40,7 @@ def memorize(
     ignore: Iterable[str] = (),
     positions: bool = True,
     construction: Literal["compact", "paper"] = "compact",
+    progress: Callable[[int, int], None] | None = None,
 ) -> Transformer:
     """Build a Transformer that returns the label of every row, and check it at the rows.
 
@@ -50,7 +51,8 @@ def memorize(
 
     The compact network is exact at the rows, and within 1e-9 of the largest label in float64.
     The paper's (Lemma 7) is within 1e-20, and needs far more than float64. With
-    `positions=False` the network is permutation-equivariant.
+    `positions=False` the network is permutation-equivariant. `progress(done, total)` is called as
+    the work goes on.
 
     >>> from lemmaformer import predict
     >>> network = memorize([[[0, 0]], [[0, 1]], [[1, 0]], [[1, 1]]], [0, 1, 1, 0])
@@ -80,14 +82,20 @@ def memorize(
         (exact,) = exact_matrices([Y], "labels")
         table = Table(X.shape[1:], exact_matrices(X), exact, list(range(1, len(X) + 1)), columns)
 
+    def done(steps: int) -> None:
+        """The steps are reading, building, and checking, of which a compact network has three."""
+        if progress:
+            progress(steps, 3 if construction == "paper" else 5)
+
+    done(1)
     targets = [[row * (table.shape[1] // len(row))] for row in table.labels]
     largest = max(abs(y) for row in table.labels for y in row) or Fraction(1)
     if construction == "paper":
         eps = min(Fraction(1), largest) / 10**20
-        network = _as_in_the_paper(table, targets, positions, eps)
+        network = _as_in_the_paper(table, targets, positions, eps, done)
     else:
         eps = largest / 10**9
-        network = _compact(table, targets, positions, eps)
+        network = _compact(table, targets, positions, eps, done)
     points = tuple(tuple(x for row in X for x in row) for X in table.points)
     return replace(
         network,
@@ -98,7 +106,7 @@ def memorize(
 
 
 def _as_in_the_paper(
-    table: Table, targets: list[Rows], positions: bool, eps: Fraction
+    table: Table, targets: list[Rows], positions: bool, eps: Fraction, done: Callable[[int], None]
 ) -> Transformer:
     # Imported here, since only the paper's constructions need sympy, which is slow to load.
     from lemmaformer.constructions.minimax.contextual_map import context_ids
@@ -121,17 +129,22 @@ def _as_in_the_paper(
     network = memorizer(
         table.points, targets, positions=positions, radius=r, separation=phi, tolerance=eps / 10**12
     )
+    done(2)
     outputs = context_ids(network, table.points, tolerance=eps / 2)
     _require_labels(outputs, targets, eps / 2, table.lines)
+    done(3)
     return network
 
 
-def _compact(table: Table, targets: list[Rows], positions: bool, eps: Fraction) -> Transformer:
+def _compact(
+    table: Table, targets: list[Rows], positions: bool, eps: Fraction, done: Callable[[int], None]
+) -> Transformer:
     if eps < Fraction(1, 10**316):
         raise InputError(
             "the labels are too small for float64. Rescale them, or use the paper's construction."
         )
     network = compact_memorizer(table.points, targets, positions=positions, lines=table.lines)
+    done(2)
 
     # The builder's margins cover every row, exactly and in float64, and two runs confirm it. The
     # float64 run is quadratic in the rows, and the exact one in the tokens. So the cheaper run
@@ -144,11 +157,14 @@ def _compact(table: Table, targets: list[Rows], positions: bool, eps: Fraction) 
         return slice(0, N, 1 if cost == min(exact_cost, float_cost) else 1 + cost // _CHECK_BUDGET)
 
     some, run = rows_at(exact_cost), Evaluator(network)
+    done(3)
     outputs = [run(X)[0] for X in table.points[some]]
     _require_labels(outputs, targets[some], Fraction(0), table.lines[some])
+    done(4)
     some = rows_at(float_cost)
     X = [[[to_float(x) for x in row] for row in point] for point in table.points[some]]
     _require_labels(forward_batch(network, X)[:, 0].tolist(), targets[some], eps, table.lines[some])
+    done(5)
     return network
 
 

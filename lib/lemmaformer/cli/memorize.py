@@ -44,7 +44,7 @@ def command(
     from lemmaformer.cli.progress import progress_bar
     from lemmaformer.network.scalars import short_text
 
-    with progress_bar("Building, and checking the rows"):
+    with progress_bar("Building, and checking the rows") as advance:
         network = memorize(
             table,
             shape=shape,
@@ -52,6 +52,7 @@ def command(
             ignore=ignore or (),
             positions=not no_positions,
             construction=construction.value,
+            progress=advance,
         )
         save(network, output)
     claim, sizes = network.claimed_error, measure(network)

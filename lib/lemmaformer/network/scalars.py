@@ -28,6 +28,8 @@ def rational(value: Any) -> Fraction:
     """
     if type(value) is Fraction:
         return value
+    if type(value) is int:
+        return Fraction(value)
     if type(value) is str:
         return _parse(value.strip())
     if type(value) is gmpy2.mpq:

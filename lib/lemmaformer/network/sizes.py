@@ -150,7 +150,7 @@ def _largest(weights: Iterable[Scalar]) -> Scalar:
     for weight in weights:
         if not isinstance(weight, Fraction):
             symbolic.append(abs(weight))
-        elif abs(weight) > largest:
+        elif abs(weight.numerator) * largest.denominator > largest.numerator * weight.denominator:
             largest = abs(weight)
     if not symbolic:
         return largest

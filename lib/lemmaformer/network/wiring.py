@@ -16,7 +16,7 @@ from lemmaformer.network.layers import Affine, FeedForward, Head
 from lemmaformer.network.matrix import ZERO, Matrix
 from lemmaformer.network.scalars import Scalar, as_weight
 
-ONE = Fraction(1)
+ONE, _MINUS_ONE = Fraction(1), Fraction(-1)
 
 
 class _Node:
@@ -34,7 +34,7 @@ class Linear:
 
     __slots__ = ("_constant", "_terms")
 
-    def __init__(self, constant: Any = 0) -> None:
+    def __init__(self, constant: Any = ZERO) -> None:
         self._terms: Form = {}
         self._constant: Scalar = as_weight(constant)
 
@@ -44,7 +44,8 @@ class Linear:
     __radd__ = __add__
 
     def __neg__(self) -> "Linear":
-        return _linear({node: -w for node, w in self._terms.items()}, -self._constant)
+        terms = {node: _MINUS_ONE if w is ONE else -w for node, w in self._terms.items()}
+        return _linear(terms, ZERO if self._constant is ZERO else -self._constant)
 
     def __sub__(self, other: Any) -> "Linear":
         return total((self, -_lift(other)))
@@ -89,8 +90,8 @@ def variables(count: int) -> list[Linear]:
 def total(expressions: Iterable[Any]) -> Linear:
     """Add expressions and numbers, in time linear in their length (the built-in `sum` is not)."""
     addends = list(map(_lift, expressions))
-    constant = sum((e._constant for e in addends if e._constant is not ZERO), ZERO)
-    return _linear(collect(term for e in addends for term in e._terms.items()), constant)
+    first, *rest = [e._constant for e in addends if e._constant is not ZERO] or [ZERO]
+    return _linear(collect(term for e in addends for term in e._terms.items()), sum(rest, first))
 
 
 def relu(expression: Any) -> Linear:

@@ -265,3 +265,10 @@ def test_the_command_builds_the_compact_network_by_default(cli, tmp_path):
     expected = memorize([[[1, 2]], [[2, 2]]], [[3, 4], [5, 5]], positions=False)
     assert replace(network, columns=None) == expected
     assert network.claimed_error.norm == "points"
+
+
+@pytest.mark.parametrize("construction", ["compact", "paper"])
+def test_progress_rises_to_its_total(construction):
+    seen = []
+    memorize([[[0]], [[1]]], [3, 4], construction=construction, progress=lambda *n: seen.append(n))
+    assert len(seen) > 2 and seen == [(k + 1, len(seen)) for k in range(len(seen))]
