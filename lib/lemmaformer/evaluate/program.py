@@ -19,15 +19,13 @@ from gmpy2 import mpq
 from lemmaformer.errors import InputError
 from lemmaformer.network.broken_lines import BrokenLine
 from lemmaformer.network.equations import Pass
-from lemmaformer.network.forms import collect
+from lemmaformer.network.forms import Row, collect, direction_of
 from lemmaformer.network.layers import Network, layers_of
 from lemmaformer.network.matrix import Matrix
 
 _MANY_NEURONS = 8
 _FEW_RELUS = 8
 _ZERO, _ONE = mpq(0), mpq(1)
-
-Terms: TypeAlias = tuple[tuple[int, Any], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +46,7 @@ class Position:
 class Sum:
     """bias + Σ weight·register, with or without a ReLU."""
 
-    terms: Terms
+    terms: Row
     bias: Any
     relu: bool
 
@@ -125,14 +123,14 @@ class _Compiler(Pass[list[Value]]):
             return self.emit(Sum((), _ZERO, False))
         return self.emit(Lookup(*value)) if isinstance(value, _Pending) else value
 
-    def linear(self, terms: Terms, bias: Any = _ZERO, relu: bool = False) -> Value:
+    def linear(self, terms: Row, bias: Any = _ZERO, relu: bool = False) -> Value:
         if not terms and (bias == 0 or (relu and bias < 0)):
             return None
         if not relu and bias == 0 and len(terms) == 1 and terms[0][1] == 1:
             return terms[0][0]
         return self.emit(Sum(terms, bias, relu))
 
-    def gather(self, row: list[tuple[Value, Any]]) -> Terms:
+    def gather(self, row: list[tuple[Value, Any]]) -> Row:
         """Write Σ weight·value over registers, with one table for all curves of one register."""
         weights = []
         curves = defaultdict(list)
@@ -170,7 +168,7 @@ class _Compiler(Pass[list[Value]]):
     def neurons(self, W: Matrix, X: list[Value], b: Matrix) -> list[Value]:
         rows = self.rows(W, X)
         results: list[Value] = [None] * W.shape[0]
-        sums: dict[int, tuple[Terms, Any]] = {}
+        sums: dict[int, tuple[Row, Any]] = {}
         for i in sorted(rows.keys() | {i for i, _ in b.entries}):
             bias, row = self.exact(b[i, 0]), rows.get(i, [])
             if pending := _one_small_curve(row, bias):
@@ -179,7 +177,7 @@ class _Compiler(Pass[list[Value]]):
                 sums[i] = self.gather(row), bias
         directions = {}
         if len(sums) >= _MANY_NEURONS:
-            directions = {i: _direction(terms) for i, (terms, _) in sums.items() if terms}
+            directions = {i: direction_of(terms)[0] for i, (terms, _) in sums.items() if terms}
         crowd = Counter(d for d, _ in {(directions[i], sums[i]) for i in directions})
         for i, (terms, bias) in sums.items():
             if i in directions and crowd[directions[i]] >= _MANY_NEURONS:
@@ -207,11 +205,6 @@ class _Compiler(Pass[list[Value]]):
             if register in needed:
                 needed.update(_reads(instruction))
         return Program({r: i for i, r in self.registers.items() if r in needed}, outputs)
-
-
-def _direction(terms: Terms) -> Terms:
-    lead = terms[0][1]
-    return terms if lead == 1 else tuple((register, w / lead) for register, w in terms)
 
 
 def _one_small_curve(row: list[tuple[Value, Any]], bias: Any) -> _Pending | None:

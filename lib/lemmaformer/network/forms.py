@@ -9,7 +9,7 @@ it is made.
 {-1: Fraction(5, 1), 1: Fraction(3, 1)}
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -18,6 +18,9 @@ from lemmaformer.network.boxes import Span, span_of_sum
 CONSTANT = -1
 
 Form: TypeAlias = dict[Any, Any]
+
+Row: TypeAlias = tuple[tuple[int, Any], ...]
+"""A form as pairs (name, weight), in the order of the names."""
 
 _ONE: Any = (1, 1)
 
@@ -57,3 +60,17 @@ def substitute(form: Form, values: Mapping[Any, Form]) -> Form:
 def extent(form: Form, spans: Mapping[Any, Span]) -> Span:
     """The range of the form, when each value lies in its own."""
     return span_of_sum((w, _ONE if name == CONSTANT else spans[name]) for name, w in form.items())
+
+
+def key_of(form: Form) -> frozenset[tuple[Any, Any]]:
+    """What stands for a form in a set, or as the key of a dictionary."""
+    return frozenset(form.items())
+
+
+def direction_of(row: Sequence[tuple[int, Any]]) -> tuple[Row, Any]:
+    """A sorted row as a direction, whose first weight is 1, and the scale of that.
+
+    ReLU units whose rows have one direction are all functions of one number.
+    """
+    scale = row[0][1] if row else 1
+    return tuple(row) if scale == 1 else tuple((j, w / scale) for j, w in row), scale

@@ -17,7 +17,7 @@ from itertools import count
 from gmpy2 import mpq
 
 from lemmaformer.checker.certify.circuit import Abs, Circuit, Line, Node, Product, Relu, unit
-from lemmaformer.network.forms import CONSTANT, Form, combine, substitute
+from lemmaformer.network.forms import CONSTANT, Form, combine, key_of, substitute
 
 FEWEST_RELUS = 8
 """A broken line with fewer ReLU units costs nothing as it is."""
@@ -30,7 +30,7 @@ def merged(circuit: Circuit) -> Circuit:
     nodes: dict[int, Node] = {}
     for name, written in circuit.nodes.items():
         node = written.reading(lambda form: substitute(form, values))
-        twin = first.setdefault((type(node), *map(_key, node.forms)), name)
+        twin = first.setdefault((type(node), *map(key_of, node.forms)), name)
         if twin == name:
             nodes[name] = node
         else:
@@ -40,7 +40,7 @@ def merged(circuit: Circuit) -> Circuit:
 
 def with_squares(circuit: Circuit) -> Circuit:
     """The same function, with each chain of folds as a Product. Merge equal nodes first."""
-    relus = {_key(n.form): name for name, n in circuit.nodes.items() if isinstance(n, Relu)}
+    relus = {key_of(n.form): name for name, n in circuit.nodes.items() if isinstance(n, Relu)}
     signed = {name for name, node in circuit.nodes.items() if not isinstance(node, Relu | Abs)}
     ends: dict[int, tuple[Form, Form, mpq]] = {}
     for name in relus.values():
@@ -81,7 +81,7 @@ def _folds(u: Form, relus: dict[object, int]) -> Iterator[tuple[int, Form, mpq]]
     def relu(form: Form) -> Form | None:
         if CONSTANT not in form and min(form.values()) > 0:  # None of its names is negative.
             return form
-        return unit(relus[_key(form)]) if _key(form) in relus else None
+        return unit(relus[key_of(form)]) if key_of(form) in relus else None
 
     tooth, chord, h = u, u, mpq(1)
     while True:
@@ -128,7 +128,3 @@ def _rewritten(
     for name, node in circuit.nodes.items():
         nodes[name] = node.reading(lambda form: rewrite(form, new))
     return Circuit.of(rewrite(circuit.output, new), nodes)
-
-
-def _key(form: Form) -> object:
-    return frozenset(form.items())

@@ -6,7 +6,7 @@ add an error of its own when it is bounded, so the layers are written with as fe
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, chain
 from math import inf, nextafter, sqrt
@@ -20,12 +20,10 @@ from lemmaformer.checker.bounds.arrays import Array, Strip
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression, Step, Steps
 from lemmaformer.checker.certify.circuit import Unanalysable, mind_the_time, unit
-from lemmaformer.checker.certify.unrolling import MAX_TOKENS, Token, affine_forms, less
-from lemmaformer.evaluate.passes import stages_of
+from lemmaformer.checker.certify.unrolling import FormPass, Token, less, mean_of, total
 from lemmaformer.network import Matrix
 from lemmaformer.network.boxes import Box
-from lemmaformer.network.equations import Pass
-from lemmaformer.network.forms import CONSTANT, Form, combine
+from lemmaformer.network.forms import CONSTANT, Form, combine, key_of
 from lemmaformer.network.scalars import to_fmpq, to_mpq
 
 MAX_STEPS = 50_000
@@ -45,10 +43,6 @@ class NonlinearStep(NamedTuple):
 
 def _is_constant(form: Form) -> bool:
     return form.keys() <= {CONSTANT}
-
-
-def _key(form: Form) -> Any:
-    return frozenset(form.items())
 
 
 class StepGraph:
@@ -71,7 +65,7 @@ class StepGraph:
 
     def apply(self, curve: Curve | None, *operands: Form, mean: bool = False) -> Form:
         self.mind_the_limits()
-        key = curve, *map(_key, operands)
+        key = curve, *map(key_of, operands)
         name = self._known.setdefault(key, self.dimension + len(self.steps))
         self.steps.setdefault(name, NonlinearStep(curve, operands, mean, self.phase))
         return unit(name)
@@ -104,7 +98,7 @@ class StepGraph:
             if min(corners) >= 0 or max(corners) <= 0:
                 return form if min(corners) >= 0 else {}
         mirrored = combine([(-1, form)])
-        if (arrays.relu, _key(mirrored)) in self._known:
+        if (arrays.relu, key_of(mirrored)) in self._known:
             return combine([(1, form), (1, self.apply(arrays.relu, mirrored))])
         return self.apply(arrays.relu, form)
 
@@ -130,7 +124,7 @@ class StepGraph:
         groups = defaultdict(list)
         for name in form.keys() & self.steps.keys():
             if self.steps[name].curve is None and len(self.steps[name].operands) == 2:
-                groups[_key(self.steps[name].operands[1])].append(name)
+                groups[key_of(self.steps[name].operands[1])].append(name)
         changes = []
         for names in (sorted(names) for names in groups.values() if len(names) > 1):
             first = combine((form[name], self.steps[name].operands[0]) for name in names)
@@ -140,13 +134,7 @@ class StepGraph:
 
     def of_network(self, network: Any, box: Box) -> list[Form]:
         """The output's entries, row by row, on the unit cube, which stands for `box`."""
-        inputs = [
-            combine([(mpq(high - low), unit(axis))], mpq(low))
-            for axis, (low, high) in enumerate(box)
-        ]
-        n = network.tokens
-        tokens = _Layers(self).run(stages_of(network), [inputs[j::n] for j in range(n)])
-        return [self.factored(token[i]) for i in range(network.outputs) for token in tokens]
+        return list(map(self.factored, _Layers(self).entries(network, box)))
 
     def of_target(self, f: Expression) -> Form:
         values, self.phase = list[Form](), 0
@@ -171,7 +159,7 @@ class StepGraph:
                 (u, v), sign = sorted(operands, key=len), 1 if step.operation == "max" else -1
                 return combine([(1, u), (sign, self.relu(combine([(sign, v), (-sign, u)])))])
             case "abs", [u]:
-                if any((arrays.relu, _key(combine([(s, u)]))) in self._known for s in (1, -1)):
+                if any((arrays.relu, key_of(combine([(s, u)]))) in self._known for s in (1, -1)):
                     return combine([(2, self.relu(u)), (-1, u)])  # It may cancel the network's.
                 return self.apply(arrays.absolute, u)
         g = _of_first_argument(f, step)
@@ -210,24 +198,14 @@ def on_a_basis(function: Callable[[Sequence[Form]], Form], rows: Sequence[Any]) 
     return [combine((row[j].get(name, 0), y) for (j, name), y in results) for row in rows]
 
 
-def _mean(forms: Sequence[Form]) -> Form:
-    return combine((mpq(1, len(forms)), form) for form in forms)
-
-
-class _Layers(Pass[list[Token]]):
+class _Layers(FormPass):
     def __init__(self, graph: StepGraph) -> None:
+        super().__init__(graph.deadline)
         self.graph = graph
 
     def layer(self, layer: Any, X: list[Token], context: Any = None) -> list[Token]:
         self.graph.phase += 1
         return super().layer(layer, X)
-
-    def affine(self, W: Matrix, X: list[Token], b: Matrix | None = None) -> list[Token]:
-        results = []
-        for j, token in enumerate(X):
-            self.graph.mind_the_limits()
-            results.append(affine_forms(W, token, b, j if b and b.shape[1] > 1 else 0))
-        return results
 
     def relu(self, X: list[Token]) -> list[Token]:
         return [list(map(self.graph.relu, token)) for token in X]
@@ -240,7 +218,7 @@ class _Layers(Pass[list[Token]]):
         self, X: list[Token], gain: Matrix, bias: Matrix, eps: Any, centred: bool
     ) -> list[Token]:
         def normalized(u: Token) -> Token:
-            u = less(u, [_mean(u)] * len(u)) if centred else u
+            u = less(u, [mean_of(u)] * len(u)) if centred else u
             squares = self.graph.apply(None, *chain(*zip(u, u, strict=True)))
             variance = combine([(mpq(1, len(u)), squares)], to_mpq(eps))
             scale = self.graph.apply(smooth.inverse_root, variance)
@@ -254,22 +232,12 @@ class _Layers(Pass[list[Token]]):
 
         return list(map(normalized, X))
 
-    def attend(self, values: list[Token], keys: list[Token], queries: list[Token]) -> list[Token]:
-        n = len(values)
-        if n == 1 or not any(map(any, keys)) or not any(map(any, queries)):
-            return [list(map(_mean, zip(*values, strict=True)))] * len(queries)
-        if n > MAX_TOKENS:
-            raise Unanalysable(f"its attention is uneven, among more than {MAX_TOKENS} tokens")
-        # Both keys and values are taken relative to the first token's. So what the tokens have in
-        # common cancels, and an uncertain share matters only as far as the values differ.
-        leads = [less(key, keys[0]) for key in keys]
+    def mix(self, values: list[Token], leads: list[Token], query: Token) -> Token:
+        """Values are taken relative to the first token's, as keys are. So what the tokens have in
+        common cancels, and an uncertain share matters only as far as the values differ."""
         gaps = [*zip(*(less(value, values[0]) for value in values[1:]), strict=True)]
-        results = []
-        for query in queries:
-            logits = [self.graph.dot(lead, query) for lead in leads]
-            moves = on_a_basis(partial(self.graph.mean, self.graph.shares(logits)), gaps)
-            results += self.plus([values[0]], [moves])
-        return results
+        shares = self.graph.shares([self.graph.dot(lead, query) for lead in leads])
+        return total(values[0], on_a_basis(partial(self.graph.mean, shares), gaps))
 
     def multihead(
         self, values: list[Token], keys: list[Token], queries: list[Token], heads: int, causal: bool
@@ -286,17 +254,3 @@ class _Layers(Pass[list[Token]]):
                 mixed = self.attend(V, K, Q)
             results = [done + more for done, more in zip(results, mixed, strict=True)]
         return results
-
-    def add(self, X: list[Token], products: Iterable[tuple[Matrix, list[Token]]]) -> list[Token]:
-        for W, Y in products:
-            X = self.plus(X, self.affine(W, Y))
-        return X
-
-    def plus(self, X: list[Token], Y: list[Token]) -> list[Token]:
-        return [
-            [combine([(1, a), (1, b)]) for a, b in zip(X[k % len(X)], Y[k % len(Y)], strict=True)]
-            for k in range(max(len(X), len(Y)))
-        ]
-
-    def read_out(self, X: list[Token], token: int | None) -> list[Token]:
-        return [list(map(_mean, zip(*X, strict=True))) if token is None else X[token]]

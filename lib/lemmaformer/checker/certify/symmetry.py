@@ -4,17 +4,19 @@ If permuting the input's tokens only permutes the errors, then every error occur
 tokens are sorted, and the rest of the box, all but one part in n!, need not be checked.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.certify.question import Question
 from lemmaformer.checker.certify.unrolling import MAX_TOKENS
+from lemmaformer.checker.rewriting.reading import Reader
+from lemmaformer.checker.rewriting.spans import Spans
+from lemmaformer.checker.rewriting.terms import Term, rebuilt, scaled, variable
+from lemmaformer.errors import LimitError
 from lemmaformer.evaluate.passes import stages_of
 from lemmaformer.network import Embedding, Readout, Residual, SelfAttention
-from lemmaformer.network.forms import Form, combine
 
 
 def is_symmetric(question: Question) -> bool:
@@ -26,16 +28,41 @@ def is_symmetric(question: Question) -> bool:
         return False
     if not _treats_tokens_alike(stages_of(question.network)):
         return False
-    names, columns = _Names(), question.network.output_tokens
-    plain = {f: names.of(f, range(n)) for f in set(question.entries)}
+    try:
+        return _permutes(question.entries, n, question.network.output_tokens)
+    except (LimitError, RecursionError):  # The target is too large for a normal form.
+        return False
+
+
+def _permutes(entries: Sequence[Expression], n: int, columns: int) -> bool:
+    """Whether permuting the tokens permutes the entries' columns. Equal terms are one object."""
+    reader = Reader(Spans(entries[0].domain, 0))
+    terms = {f: reader.read(f) for f in set(entries)}
+    plain = _moving(range(n))
     # A swap and a rotation generate every permutation.
-    for moved in [1, 0, *range(2, n)], [*range(1, n), 0]:
-        permuted = {f: names.of(f, moved) for f in plain}
-        for index, f in enumerate(question.entries):
-            other = index - index % n + moved[index % n] if columns == n else index
-            if permuted[f] != plain[question.entries[other]]:
+    for order in [1, 0, *range(2, n)], [*range(1, n), 0]:
+        moved = _moving(order)
+        for index, f in enumerate(entries):
+            other = index - index % n + order[index % n] if columns == n else index
+            if moved(terms[f]) is not plain(terms[entries[other]]):
                 return False
     return True
+
+
+def _moving(order: Sequence[int]) -> Callable[[Term], Term]:
+    """Puts token `order[j]` in the place of token j. An even function gets one sign of its two."""
+
+    @cache
+    def moved(u: Term) -> Term:
+        if u.kind == "entry":
+            row, token = divmod(int(u.numbers[0]), len(order))
+            return variable("entry", row * len(order) + order[token])
+        children = list(map(moved, u.children))
+        if u.kind in ("abs", "cos"):
+            children = [min(children[0], scaled(children[0], -1), key=lambda v: v.order)]
+        return rebuilt(u, children)
+
+    return moved
 
 
 def _treats_tokens_alike(layers: Iterable[Any]) -> bool:
@@ -49,52 +76,3 @@ def _treats_tokens_alike(layers: Iterable[Any]) -> bool:
             case Residual(branch, shortcut) if not _treats_tokens_alike([*branch, *shortcut]):
                 return False
     return True
-
-
-class _Names:
-    """Writes expressions so that the order within a sum, a product, `max` or `min` does not show.
-    Expressions that come out equal are equal."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[Any, int] = {}
-        self.parts: dict[tuple[str, Any], Counter[Any]] = {}
-
-    def of(self, f: Expression, moved: Sequence[int]) -> Form:
-        """The expression, with token j of the input replaced by token `moved[j]`."""
-        values: list[Form] = []
-        for step in f.steps:
-            operands = [values[a] for a in step.arguments]
-            match step.operation, operands:
-                case "number", _:
-                    value = combine([], step.value)
-                case "variable", _:
-                    row, token = divmod(step.value.numerator, len(moved))
-                    value = self.named("variable", row, moved[token])
-                case "+" | "-", [u, v]:
-                    value = combine([(1, u), (1 if step.operation == "+" else -1, v)])
-                case "*" | "max" | "min", _:
-                    value = self.unordered(step.operation, operands)
-                case name, [u] if name in ("abs", "cos") or (
-                    name == "power" and step.value % 2 == 0
-                ):
-                    signs = frozenset([_frozen(u), _frozen(combine([(-1, u)]))])
-                    value = self.named(name, step.value, signs)
-                case _:
-                    value = self.named(step.operation, step.value, *map(_frozen, operands))
-            values.append(value)
-        return values[-1]
-
-    def named(self, *key: Any) -> Form:
-        return {self.numbers.setdefault(key, len(self.numbers)): Fraction(1)}
-
-    def unordered(self, operation: str, operands: list[Form]) -> Form:
-        parts: Counter[Any] = Counter()
-        for key in map(_frozen, operands):
-            parts.update(self.parts.get((operation, key), [key]))
-        value = self.named(operation, _frozen(parts))
-        self.parts[operation, _frozen(value)] = parts
-        return value
-
-
-def _frozen(form: Form) -> Any:
-    return frozenset(form.items())

@@ -14,7 +14,9 @@ have in common cancels exactly, and an uncertain share matters only as far as th
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from math import inf
+from typing import Any
 
 from gmpy2 import mpq
 
@@ -29,11 +31,11 @@ from lemmaformer.checker.certify.circuit import (
     mind_the_time,
     unit,
 )
+from lemmaformer.evaluate.passes import stages_of
 from lemmaformer.network import Matrix, Transformer
 from lemmaformer.network.boxes import Box, cube
 from lemmaformer.network.equations import Pass
-from lemmaformer.network.forms import CONSTANT, Form, combine
-from lemmaformer.network.layers import layers_of
+from lemmaformer.network.forms import CONSTANT, Form, combine, key_of
 from lemmaformer.network.scalars import to_mpq
 
 Token = list[Form]
@@ -44,96 +46,117 @@ MAX_TOKENS = 16
 
 def unroll(network: Transformer, box: Box | None = None, deadline: float = inf) -> list[Circuit]:
     """The output's entries, row by row, as functions on the unit cube, which stands for `box`."""
-    d, n = network.inputs, network.tokens
-    unroller = _Unroller(d * n, deadline)
-    inputs = [
-        combine([(mpq(high - low), unit(axis)), (mpq(low), unit(CONSTANT))])
-        for axis, (low, high) in enumerate(box or cube(d * n))
-    ]
-    tokens = [inputs[j::n] for j in range(n)]
-    tokens = unroller.run(layers_of(network), tokens)
-    entries = []
-    for form in (token[i] for i in range(network.outputs) for token in tokens):
+    box = box or cube(network.inputs * network.tokens)
+    unroller, entries = _Unroller(len(box), deadline), []
+    for form in unroller.entries(network, box):
         mind_the_time(deadline)
         entries.append(Circuit.of(form, unroller.nodes))
     return entries
 
 
-def affine_forms(
-    W: Matrix, token: Sequence[Form], bias: Matrix | None = None, column: int = 0
-) -> Token:
-    """W times a token, plus one column of the bias."""
-    rows: list[list[tuple[mpq, Form]]] = [[] for _ in range(W.shape[0])]
-    for (i, j), w in W.entries.items():
-        rows[i].append((to_mpq(w), token[j]))
-    one = unit(CONSTANT)
-    for (i, j), b in bias.entries.items() if bias else ():
-        if j == column:
-            rows[i].append((to_mpq(b), one))
-    return [row[0][1] if len(row) == 1 and row[0][0] == 1 else combine(row) for row in rows]
+def total(*tokens: Token) -> Token:
+    return [combine((1, form) for form in row) for row in zip(*tokens, strict=True)]
 
 
 def less(token: Token, other: Token) -> Token:
     return [combine([(1, a), (-1, b)]) for a, b in zip(token, other, strict=True)]
 
 
-class _Unroller(Pass[list[Token]]):
+def mean_of(forms: Sequence[Form]) -> Form:
+    return combine((mpq(1, len(forms)), form) for form in forms)
+
+
+class FormPass(Pass[list[Token]]):
+    """Tokens as lists of linear forms. All that is linear is multiplied out here, and a subclass
+    gives new names to the rest."""
+
+    def __init__(self, deadline: float) -> None:
+        self.deadline = deadline
+
+    def entries(self, network: Any, box: Box) -> list[Form]:
+        """The output's entries, row by row, on the unit cube, which stands for `box`."""
+        inputs = [
+            combine([(mpq(high - low), unit(axis))], mpq(low))
+            for axis, (low, high) in enumerate(box)
+        ]
+        n = network.tokens
+        tokens = self.run(stages_of(network), [inputs[j::n] for j in range(n)])
+        return [token[i] for i in range(network.outputs) for token in tokens]
+
+    def each(self, step: Callable[[Token], Token], tokens: list[Token]) -> list[Token]:
+        """Take a step on each token. Equal neighbours share the work."""
+        results: list[Token] = []
+        for index, token in enumerate(tokens):
+            mind_the_time(self.deadline)
+            results.append(results[-1] if index and token == tokens[index - 1] else step(token))
+        return results
+
+    def affine(self, W: Matrix, X: list[Token], b: Matrix | None = None) -> list[Token]:
+        if b is None or b.shape[1] == 1:
+            return self.each(lambda token: self.mapped(W, token, b, 0), X)
+        return [self.mapped(W, token, b, j) for j, token in enumerate(X)]
+
+    def mapped(self, W: Matrix, token: Token, bias: Matrix | None, column: int) -> Token:
+        """W times a token, plus one column of the bias."""
+        mind_the_time(self.deadline)
+        rows: list[list[tuple[mpq, Form]]] = [[] for _ in range(W.shape[0])]
+        for (i, j), w in W.entries.items():
+            rows[i].append((to_mpq(w), token[j]))
+        one = unit(CONSTANT)
+        for (i, j), b in bias.entries.items() if bias else ():
+            if j == column:
+                rows[i].append((to_mpq(b), one))
+        return [row[0][1] if len(row) == 1 and row[0][0] == 1 else combine(row) for row in rows]
+
+    def attend(self, values: list[Token], keys: list[Token], queries: list[Token]) -> list[Token]:
+        if len(values) == 1 or not any(map(any, keys)) or not any(map(any, queries)):
+            return self.read_out(values, None) * len(queries)
+        if len(values) > MAX_TOKENS:
+            raise Unanalysable(f"its attention is uneven, among more than {MAX_TOKENS} tokens")
+        return self.each(partial(self.mix, values, [less(key, keys[0]) for key in keys]), queries)
+
+    def mix(self, values: list[Token], leads: list[Token], query: Token) -> Token:
+        """What the token with this query gets from a head. `leads` are the keys less the first."""
+        raise NotImplementedError
+
+    def add(self, X: list[Token], products: Iterable[tuple[Matrix, list[Token]]]) -> list[Token]:
+        return list(map(total, X, *(self.affine(W, Y) for W, Y in products)))
+
+    def plus(self, X: list[Token], Y: list[Token]) -> list[Token]:
+        return [total(X[k % len(X)], Y[k % len(Y)]) for k in range(max(len(X), len(Y)))]
+
+    def read_out(self, X: list[Token], token: int | None) -> list[Token]:
+        return [list(map(mean_of, zip(*X, strict=True))) if token is None else X[token]]
+
+
+class _Unroller(FormPass):
     def __init__(self, dimension: int, deadline: float) -> None:
-        self.dimension, self.deadline = dimension, deadline
+        super().__init__(deadline)
+        self.dimension = dimension
         self.nodes: dict[int, Node] = {}
         self.signed = {CONSTANT}
         """The names that are not taken to be at least 0."""
         self.mirrors: dict[int, tuple[int, int, Form]] = {}
         """For a node relu(e): the names of relu(-e) and of |e|, and e."""
 
-    def each(self, step: Callable[[Token], Token], tokens: list[Token]) -> list[Token]:
-        """Take a step on each token. Equal tokens share the work."""
-        results: list[Token] = []
-        for index, token in enumerate(tokens):
-            mind_the_time(self.deadline)
-            earlier = tokens.index(token)
-            results.append(results[earlier] if earlier < index else step(token))
-        return results
-
-    def affine(self, W: Matrix, X: list[Token], b: Matrix | None = None) -> list[Token]:
-        if b is not None and b.shape[1] > 1:
-            return [affine_forms(W, token, b, j) for j, token in enumerate(X)]
-        return self.each(lambda token: list(map(self.unmirror, affine_forms(W, token, b))), X)
+    def mapped(self, W: Matrix, token: Token, bias: Matrix | None, column: int) -> Token:
+        return list(map(self.unmirror, super().mapped(W, token, bias, column)))
 
     def relu(self, X: list[Token]) -> list[Token]:
         return self.each(self.rectify, X)
 
-    def attend(self, values: list[Token], keys: list[Token], queries: list[Token]) -> list[Token]:
-        n = len(values)
-        if n > 1 and any(map(any, keys)) and any(map(any, queries)):
-            if n > MAX_TOKENS:
-                raise Unanalysable(f"its attention is uneven, among more than {MAX_TOKENS} tokens")
-            return self.each(lambda query: self.mix(values, keys, query), queries)
-        rows = zip(*values, strict=True)
-        return [[combine((mpq(1, n), form) for form in row) for row in rows]] * n
-
-    def mix(self, values: list[Token], keys: list[Token], query: Token) -> Token:
-        """What the token with this query gets from a head."""
+    def mix(self, values: list[Token], leads: list[Token], query: Token) -> Token:
         mean, scores = values[0], [Form()]
-        for value, key in zip(values[1:], keys[1:], strict=True):
-            factors = zip(less(key, keys[0]), query, strict=True)
-            score = combine((1, self.times(*pair)) for pair in factors)
+        for value, lead in zip(values[1:], leads[1:], strict=True):
+            score = combine((1, product) for product in map(self.times, lead, query))
             share = unit(self.new(Share(tuple(less(scores, [score] * len(scores))))))
-            moves = [self.times(share, gap) for gap in less(value, mean)]
-            mean = [combine([(1, a), (1, b)]) for a, b in zip(mean, moves, strict=True)]
+            mean = total(mean, [self.times(share, gap) for gap in less(value, mean)])
             scores.append(score)
         return mean
 
     def times(self, left: Form, right: Form) -> Form:
         node = Times(left, right)
         return unit(self.new(node)) if node.linear is None else node.linear
-
-    def add(self, X: list[Token], products: Iterable[tuple[Matrix, list[Token]]]) -> list[Token]:
-        added = [self.affine(W, Y) for W, Y in products]
-        return [
-            [combine((1, form) for form in row) for row in zip(*parts, strict=True)]
-            for parts in zip(X, *added, strict=True)
-        ]
 
     def new(self, node: Node) -> int:
         name = self.dimension + len(self.nodes)
@@ -164,7 +187,7 @@ class _Unroller(Pass[list[Token]]):
         """Replace these values by their ReLUs. Those of e and -e are made once, with |e|."""
         neurons: dict[frozenset[tuple[int, mpq]], list[int]] = {}
         for index in indices:
-            neurons.setdefault(frozenset(values[index].items()), []).append(index)
+            neurons.setdefault(key_of(values[index]), []).append(index)
         for key in list(neurons):
             same = neurons.pop(key, [])
             opposite = same and neurons.pop(frozenset((name, -w) for name, w in key), [])

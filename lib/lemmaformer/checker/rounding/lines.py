@@ -20,9 +20,8 @@ from lemmaformer.checker.rounding.outwards import blur, blurred, nearest, plus_u
 from lemmaformer.checker.rounding.values import Tracked, times
 from lemmaformer.network import Matrix
 from lemmaformer.network.broken_lines import BrokenLine
+from lemmaformer.network.forms import Row, direction_of
 from lemmaformer.network.scalars import to_mpq
-
-Row = tuple[tuple[int, Any], ...]
 
 
 class Directions:
@@ -38,8 +37,7 @@ class Directions:
 
     def add(self, row: list[tuple[int, Any]]) -> tuple[int, Any]:
         """Return the number of a row's form, which may be a new one, and the row's scale."""
-        scale = row[0][1] if row else 1
-        form = tuple((j, w / scale) for j, w in row)
+        form, scale = direction_of(row)
         if (number := self._numbers.setdefault(form, len(self.forms))) == len(self.forms):
             self.forms.append(form)
         return number, scale

@@ -16,7 +16,7 @@ from itertools import count
 from lemmaformer.checker.certify.circuit import Unanalysable
 from lemmaformer.network import Matrix, Transformer
 from lemmaformer.network.equations import Pass
-from lemmaformer.network.forms import CONSTANT, Form, combine
+from lemmaformer.network.forms import CONSTANT, Form, Row, combine, direction_of
 from lemmaformer.network.layers import layers_of
 
 _ONE = Fraction(1)
@@ -74,15 +74,13 @@ class Neurons(Pass[list[Form]]):
 
     def neurons(self, W: Matrix, X: list[Form], b: Matrix) -> list[Form]:
         leaving = []
-        bases: dict[tuple[tuple[int, Fraction], ...], Form] = {}
+        bases: dict[Row, Form] = {}
         for i, name in zip(range(W.shape[0]), self._names, strict=False):
             if name not in self._named:
                 self.carriers[name] = _read(W, i, X, b)
                 leaving.append(self.carriers[name])
                 continue
-            row = sorted(W.by_row.get(i, ()))
-            scale = row[0][1] if row else _ONE
-            direction = tuple((j, w / scale) for j, w in row)
+            direction, scale = direction_of(sorted(W.by_row.get(i, ())))
             if direction not in bases:
                 bases[direction] = combine((w, X[j]) for j, w in direction)
             self._relus[name] = Incoming(scale, bases[direction], b[i, 0])
