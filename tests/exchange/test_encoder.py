@@ -18,6 +18,7 @@ from lemmaformer.checker.rounding.imitation import NoImitation, imitation
 from lemmaformer.evaluate import Mp, forward_batch
 from lemmaformer.exchange.encoder import encoder_of, large_in
 from lemmaformer.network import Embedding, Matrix, block, compose, relu, total, variables
+from lemmaformer.network.layers import matrices_of
 
 torch = pytorch()
 KERNEL = "softmean(-(x1_t-x1_k)^2/0.1, x2_k)"
@@ -111,7 +112,7 @@ def test_any_wrong_weight_of_an_encoder_is_noticed():
         return replace(part, **{key: altered(each, old, new) for key, each in fields.items()})
 
     rng = random.Random(0)
-    for matrix in encoder.matrices.values():
+    for matrix in matrices_of(encoder).values():
         for place in rng.sample(list(matrix.entries), min(len(matrix.entries), 3)):
             wrong = matrix.replace(place, matrix[place] + Fraction(1, 2**40))
             with pytest.raises(NoImitation):

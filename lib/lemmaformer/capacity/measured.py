@@ -19,6 +19,7 @@ from lemmaformer.capacity.layers import AttentionClass, EmbeddingClass, FeedForw
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate import Balls
 from lemmaformer.network import Embedding, FeedForward, Sizes, Transformer, measure, rational
+from lemmaformer.network.boxes import size_of
 from lemmaformer.network.layers import Layer, layers_of
 from lemmaformer.network.scalars import short_text
 
@@ -61,7 +62,7 @@ def capacity_from(network: Transformer, sizes: Sizes, resolution: Any) -> Capaci
         L, W = (_from_one(max(column)) for column in zip(*blocks, strict=True))
         H, S = (_from_one(max(column)) for column in zip(*attentions, strict=True))
         B_EB, B_FF, B_SA = map(_from_one, (sizes.B_EB, sizes.B_FF, sizes.B_SA))
-        radius = _from_one(_squared_radius(network)).sqrt()
+        radius = _from_one(sum(size_of(side) ** 2 for side in network.box)).sqrt()
         output, lipschitz = chain(layer_classes(network, sizes, _from_one), radius)
         printed = printed_constant(
             [_from_one(d) for d in sizes.dimension_vector],
@@ -112,12 +113,6 @@ def layer_classes(
         return AttentionClass(d=d_in, n=n, H=H, S=S, B=B_SA)
 
     return [class_of(layer) for layer in layers_of(network)]
-
-
-def _squared_radius(network: Transformer) -> Fraction | int:
-    if network.domain is None:
-        return network.inputs * network.tokens
-    return sum(max(abs(rational(end)) for end in ends) ** 2 for ends in network.domain)
 
 
 def _from_one(value: Any) -> arb:

@@ -39,12 +39,8 @@ def forward_batch(network: Sequential, X: ArrayLike, dtype: str = "float64") -> 
         raise InputError(
             f"the inputs need the shape (batch, {network.inputs}, {n or 'n'}), not {inputs.shape}."
         )
-    if isinstance(network, OrdinaryTransformer):
-        matrices, columns = list(network.matrices.values()), network.output_tokens
-    else:
-        matrices = [m for layer in layers for m in matrices_of(layer).values()]
-        columns = inputs.shape[2]
-    arrays = Arrays({id(m): to_sparse(m, dtype) for m in matrices})
+    columns = network.output_tokens if isinstance(network, OrdinaryTransformer) else inputs.shape[2]
+    arrays = Arrays({id(m): to_sparse(m, dtype) for m in matrices_of(network).values()})
     outputs = np.empty((len(inputs), network.outputs, columns), dtype)
     step = arrays.at_once(inputs.shape[2])
     with np.errstate(all="ignore"):

@@ -25,7 +25,7 @@ from lemmaformer.evaluate.program import (
     compile_network,
 )
 from lemmaformer.network.broken_lines import BrokenLine
-from lemmaformer.network.layers import Network, layers_of, matrices_of
+from lemmaformer.network.layers import Network, matrices_of
 from lemmaformer.network.scalars import rational
 
 Registers: TypeAlias = dict[int, Any]
@@ -53,8 +53,7 @@ class Evaluator:
     @property
     def saves(self) -> float:
         """How many times more weights the network has than the compiled program takes steps."""
-        layers = layers_of(self._network)
-        weights = sum(len(M.entries) for layer in layers for M in matrices_of(layer).values())
+        weights = sum(len(M.entries) for M in matrices_of(self._network).values())
         steps = self._program.instructions.values()
         return weights / (1 + sum(1 + len(getattr(step, "terms", ())) for step in steps))
 

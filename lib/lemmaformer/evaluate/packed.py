@@ -69,7 +69,7 @@ class Packed(Pass[Stream]):
         # The values in order, cut after each hidden layer, which is all that later ones read.
         self._stages: list[tuple[list[_Value], Stream]] = []
         self._new: list[_Value] = []
-        self._outputs = self.run((network.embedding, *network.layers), list(self._inputs))
+        self._outputs = self.run(network.stages, list(self._inputs))
         self._stages.append((self._new, self._outputs))
         self._growth = max((v.growth for new, _ in self._stages for v in new), default=1)
 

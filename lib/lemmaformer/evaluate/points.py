@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lemmaformer.errors import InputError, at
-from lemmaformer.network.boxes import Box, cube
+from lemmaformer.network.boxes import Box
 from lemmaformer.network.columns import is_frame, point_layout
 from lemmaformer.network.layers import fixed_length, takes_any_length
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
@@ -46,9 +46,7 @@ def guaranteed_box(network: Any) -> Box | None:
     claim = getattr(network, "claimed_error", None)
     if claim is None or claim.norm == "points":
         return None
-    if isinstance(network, LipschitzTransformer):
-        return network.domain
-    return network.domain or cube(network.inputs * network.tokens)
+    return network.domain if isinstance(network, LipschitzTransformer) else network.box
 
 
 def stray(network: Any, point: Any, box: Box) -> str | None:

@@ -230,13 +230,8 @@ class _Writer:
 
     def _attention(self, layer: Attention) -> SelfAttention:
         d, size = self.sizes.width, self.sizes.width // self.sizes.heads
-        shape = size, layer.dimension
-        Q, K, V = (
-            self.read(
-                stack([getattr(h, key).placed(shape) for h in layer.heads]).placed((d, shape[1]))
-            )
-            for key in "QKV"
-        )
+        heads = layer.stacked(self.sizes.heads, size)
+        Q, K, V = map(self.read, (heads.Q, heads.K, heads.V))
         O: dict[tuple[int, int], Fraction] = {}
         for index, head in enumerate(layer.heads):
             scales = self.scales.of(head)

@@ -19,7 +19,6 @@ from lemmaformer.network import Affine, Attention, Matrix, OrdinaryTransformer, 
 from lemmaformer.network.equations import Pass
 from lemmaformer.network.layers import Layer, layers_of, matrices_of, takes_any_length
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
-from lemmaformer.network.matrix import stack
 from lemmaformer.network.storage import Keys, as_json, kind_of
 
 METADATA_KEY = "lemmaformer"
@@ -163,14 +162,16 @@ def round_network(network: Any, dtype: str) -> Tensors:
     elif isinstance(network, OrdinaryTransformer):
         plan = {"architecture": "ordinary", "inputs": network.inputs, "tokens": network.tokens}
         plan["output_tokens"] = network.output_tokens
-        layers, weights = _without_weights(network.layers), dict(network.matrices)
+        layers, weights = _without_weights(network.layers), matrices_of(network)
     elif isinstance(network, Transformer | Layer):
         plan = {"architecture": "transformer", "inputs": network.inputs, "tokens": None}
         for layer in layers_of(network):
             name, matrices = f"layers.{len(layers)}", matrices_of(layer)
             if isinstance(layer, Attention):
-                matrices = _stacked_heads(layer)
-                layers.append({"kind": layer.kind, "heads": max(len(layer.heads), 1)})
+                count = max(len(layer.heads), 1)
+                heads = layer.stacked(count, max(layer.head_size, 1))
+                matrices = {key: getattr(heads, key) for key in "VKQO"}
+                layers.append({"kind": layer.kind, "heads": count})
             elif "B" in matrices and takes_any_length(network):
                 name, matrices = "embedding", {"W": matrices["W"], "b": matrices["B"]}
                 plan["any_length"] = True
@@ -208,17 +209,3 @@ def _without_weights(part: Any) -> Any:
         return as_json(part)
     facts = {k: v for k, v in vars(part).items() if not isinstance(v, Matrix | Affine)}
     return {"kind": part.kind, **{key: _without_weights(fact) for key, fact in facts.items()}}
-
-
-def _stacked_heads(layer: Attention) -> dict[str, Matrix]:
-    size, d = max(layer.head_size, 1), layer.dimension
-    stacked = {
-        key: stack([getattr(h, key).placed((size, d)) for h in layer.heads] or [Matrix((size, d))])
-        for key in "VKQ"
-    }
-    O = {
-        (i, index * size + s): weight
-        for index, head in enumerate(layer.heads)
-        for (i, s), weight in head.O.entries.items()
-    }
-    return {**stacked, "O": Matrix(stacked["V"].shape[::-1], O)}

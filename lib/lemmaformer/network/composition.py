@@ -16,7 +16,7 @@ from lemmaformer.network.layers import (
     layers_of,
     takes_any_length,
 )
-from lemmaformer.network.matrix import Matrix, stack
+from lemmaformer.network.matrix import Matrix, beside, stack
 
 Part = TypeVar("Part", FeedForward, Attention, Embedding, Transformer)
 
@@ -76,7 +76,7 @@ def _unchanged(dimension: int) -> FeedForward:
 
 
 def _as_block(embedding: Embedding) -> FeedForward:
-    if any(len(set(row)) > 1 for row in embedding.B.to_rows()):
+    if embedding.has_positions:
         raise InputError(
             "an embedding that treats positions differently can only come first: "
             "a feedforward block has one bias for all tokens."
@@ -101,7 +101,7 @@ def deepen(network: FeedForward, depth: int) -> FeedForward:
     split = Affine(stack([last.W, -last.W]), stack([last.b, -last.b]))
     carry = [*_unchanged(2 * m).affine] * (depth - network.depth - 1)
     one = Matrix.identity(m)
-    join = Affine(one.placed((m, 2 * m)) + (-one).placed((m, 2 * m), 0, m), Matrix((m, 1)))
+    join = Affine(beside(one, -one), Matrix((m, 1)))
     return FeedForward([*network.affine[:-1], split, *carry, join])
 
 

@@ -1,12 +1,13 @@
 """The standard Transformer, equation (1) of Lai & Sun, as immutable data."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from lemmaformer.errors import InputError
+from lemmaformer.network.boxes import Box, Span, cube
 from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.shape import TOKEN_LIMIT
 
@@ -139,6 +140,17 @@ class Attention(_Shown):
         """The size of the largest head."""
         return max((head.size for head in self.heads), default=0)
 
+    def stacked(self, count: int, size: int) -> Head:
+        """Return `count` heads of this size, one below the other. What is missing is zero."""
+
+        def rows(matrices: Iterable[Matrix]) -> Matrix:
+            placed = enumerate(W.entries.items() for W in matrices)
+            entries = {(h * size + i, j): w for h, items in placed for (i, j), w in items}
+            return Matrix((count * size, self.dimension), entries)
+
+        V, K, Q = (rows(getattr(head, key) for head in self.heads) for key in "VKQ")
+        return Head(rows(head.O.transposed() for head in self.heads).transposed(), V, K, Q)
+
 
 @dataclass(frozen=True, repr=False)
 class Embedding(_Shown):
@@ -170,6 +182,11 @@ class Embedding(_Shown):
         """The dimension of a token that leaves."""
         return self.W.shape[0]
 
+    @property
+    def has_positions(self) -> bool:
+        """Whether it treats some tokens differently from others."""
+        return any(len(set(row)) > 1 for row in self.B.to_rows())
+
 
 @dataclass(frozen=True)
 class ClaimedError:
@@ -189,7 +206,54 @@ class ClaimedError:
 
 
 @dataclass(frozen=True, repr=False)
-class Transformer(_Shown):
+class TransformerBase:
+    """What a standard and an ordinary Transformer have in common."""
+
+    embedding: Embedding
+    layers: Sequence[Any]
+    _: KW_ONLY
+    columns: tuple[str, ...] | None = None
+    domain: tuple[Span, ...] | None = None
+    claimed_error: ClaimedError | None = None
+    meta: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "layers", tuple(self.layers))
+        entries = self.inputs * self.tokens
+        for name, given in (("columns", self.columns), ("domain", self.domain)):
+            if given is not None:
+                _require(
+                    len(given) == entries,
+                    f"`{name}` has {len(given)} items, but the input has {entries} entries.",
+                )
+        _require(
+            all(low <= high for low, high in self.domain or ()),
+            "`domain` has a lower bound above its upper bound.",
+        )
+
+    @property
+    def tokens(self) -> int:
+        """The number n of tokens. It is 1 for a network of `any_length`."""
+        return self.embedding.B.shape[1]
+
+    @property
+    def inputs(self) -> int:
+        """The dimension d of an input token."""
+        return self.embedding.inputs
+
+    @property
+    def box(self) -> Box:
+        """The `domain`, or else the unit cube."""
+        return self.domain or cube(self.inputs * self.tokens)
+
+    @property
+    def stages(self) -> tuple[Any, ...]:
+        """The embedding and the layers, in order."""
+        return (self.embedding, *self.layers)
+
+
+@dataclass(frozen=True, repr=False)
+class Transformer(TransformerBase, _Shown):
     """An embedding, then feedforward blocks and attention layers in turn.
 
     The first and the last layer are feedforward. `columns` names a table's input columns, token
@@ -202,19 +266,14 @@ class Transformer(_Shown):
     error is only for so many tokens, `max_tokens` says so.
     """
 
-    embedding: Embedding
     layers: Sequence[FeedForward | Attention]
     _: KW_ONLY
     any_length: bool = False
     max_tokens: int | None = None
-    columns: tuple[str, ...] | None = None
-    domain: tuple[tuple[Fraction, Fraction], ...] | None = None
-    claimed_error: ClaimedError | None = None
-    meta: Mapping[str, Any] = field(default_factory=dict, compare=False)
     witness: dict[str, Any] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "layers", tuple(self.layers))
+        super().__post_init__()
         _require(
             len(self.layers) % 2 == 1
             and all(isinstance(layer, FeedForward) for layer in self.layers[::2])
@@ -237,7 +296,6 @@ class Transformer(_Shown):
             self.max_tokens is None or (self.any_length and 1 <= self.max_tokens <= TOKEN_LIMIT),
             f"`max_tokens` is for a network of any length, and lies from 1 to {TOKEN_LIMIT:,}.",
         )
-        check_statements(self)
 
     def at_length(self, tokens: int) -> "Transformer":
         """Return the same network, for this number of tokens alone."""
@@ -255,16 +313,6 @@ class Transformer(_Shown):
             domain=self.domain and tuple(side for side in self.domain for _ in range(tokens)),
             claimed_error=self.claimed_error if tokens <= (self.max_tokens or tokens) else None,
         )
-
-    @property
-    def tokens(self) -> int:
-        """The number n of tokens. It is 1 for a network of `any_length`."""
-        return self.embedding.B.shape[1]
-
-    @property
-    def inputs(self) -> int:
-        """The dimension d of an input token."""
-        return self.embedding.inputs
 
     @property
     def outputs(self) -> int:
@@ -299,21 +347,6 @@ def fixed_length(network: Any) -> int | None:
     return embedding.B.shape[1] if fixed else None
 
 
-def check_statements(network: Any) -> None:
-    """Refuse `columns` or a `domain` that do not fit the network's input."""
-    entries = network.inputs * network.tokens
-    for name, given in (("columns", network.columns), ("domain", network.domain)):
-        if given is not None:
-            _require(
-                len(given) == entries,
-                f"`{name}` has {len(given)} items, but the input has {entries} entries.",
-            )
-    _require(
-        all(low <= high for low, high in network.domain or ()),
-        "`domain` has a lower bound above its upper bound.",
-    )
-
-
 Layer: TypeAlias = Embedding | FeedForward | Attention
 Network: TypeAlias = Transformer | Layer
 
@@ -321,7 +354,7 @@ Network: TypeAlias = Transformer | Layer
 def layers_of(network: Network) -> tuple[Layer, ...]:
     """Return the layers of a Transformer, its embedding first, or a bare layer by itself."""
     if isinstance(network, Transformer):
-        return (network.embedding, *network.layers)
+        return network.stages
     _require(
         isinstance(network, Layer),
         f"this takes a standard Transformer or one of its layers, not a {type(network).__name__}. "
@@ -330,12 +363,11 @@ def layers_of(network: Network) -> tuple[Layer, ...]:
     return (network,)
 
 
-def matrices_of(layer: Layer) -> dict[str, Matrix]:
-    """Return every matrix of a layer, by name."""
-    if isinstance(layer, Embedding):
-        return {"W": layer.W, "B": layer.B}
-    if isinstance(layer, FeedForward):
-        return {
-            f"affine.{i}.{k}": m for i, a in enumerate(layer.affine) for k, m in vars(a).items()
-        }
-    return {f"heads.{i}.{k}": m for i, h in enumerate(layer.heads) for k, m in vars(h).items()}
+def matrices_of(part: Any, prefix: str = "") -> dict[str, Matrix]:
+    """Return every matrix of a network or a layer, by a name such as `layers.0.affine.1.W`."""
+    if isinstance(part, Matrix):
+        return {prefix.removesuffix("."): part}
+    items: Iterable[tuple[Any, Any]] = enumerate(part) if isinstance(part, tuple) else ()
+    if is_dataclass(part):  # What a network only states of itself is given by keyword.
+        items = ((f.name, getattr(part, f.name)) for f in fields(part) if not f.kw_only)
+    return {k: W for key, item in items for k, W in matrices_of(item, f"{prefix}{key}.").items()}

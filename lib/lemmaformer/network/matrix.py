@@ -53,9 +53,14 @@ class Matrix:
         return cls((len(entries), 1), entries)
 
     @classmethod
+    def diagonal(cls, values: Sequence[Any]) -> "Matrix":
+        """Build the square matrix with this diagonal."""
+        return cls((len(values),) * 2, {(i, i): value for i, value in enumerate(values)})
+
+    @classmethod
     def identity(cls, size: int) -> "Matrix":
         """Build the identity matrix."""
-        return cls((size, size), dict.fromkeys(((i, i) for i in range(size)), Fraction(1)))
+        return cls.diagonal([Fraction(1)] * size)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -86,6 +91,12 @@ class Matrix:
     def placed(self, shape: tuple[int, int], top: int = 0, left: int = 0) -> "Matrix":
         """Return this matrix inside a larger one of zeros, its corner at (top, left)."""
         return Matrix(shape, {(i + top, j + left): w for (i, j), w in self._entries.items()})
+
+    def part(self, rows: Sequence[int], columns: Sequence[int] | None = None) -> "Matrix":
+        """Return these rows, with these columns or else with all."""
+        place = {j: k for k, j in enumerate(range(self.shape[1]) if columns is None else columns)}
+        kept = ((k, j, w) for k, i in enumerate(rows) for j, w in self.by_row.get(i, ()))
+        return Matrix((len(rows), len(place)), {(k, place[j]): w for k, j, w in kept if j in place})
 
     def transposed(self) -> "Matrix":
         """Return the transpose."""
@@ -153,3 +164,8 @@ def stack(matrices: Sequence[Matrix], *, diagonal: bool = False) -> Matrix:
     if not diagonal and len({matrix.shape[1] for matrix in matrices}) != 1:
         raise InputError("matrices placed one below the other need equally many columns.")
     return Matrix((top, left if diagonal else matrices[0].shape[1]), entries)
+
+
+def beside(*matrices: Matrix) -> Matrix:
+    """Put matrices side by side."""
+    return stack([W.transposed() for W in matrices]).transposed()

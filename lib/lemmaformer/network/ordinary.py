@@ -7,14 +7,14 @@ A layer of `nn.TransformerEncoder` is two residual blocks. With the norms first,
 and otherwise each norm follows its block.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 from lemmaformer.errors import InputError, at
-from lemmaformer.network.layers import Affine, ClaimedError, Embedding, check_statements
+from lemmaformer.network.layers import Affine, Embedding, TransformerBase
 from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.scalars import rational
 
@@ -110,35 +110,18 @@ OrdinaryLayer: TypeAlias = (
 
 
 @dataclass(frozen=True, repr=False)
-class OrdinaryTransformer:
+class OrdinaryTransformer(TransformerBase):
     """An embedding, then any layers of this module, affine maps and further embeddings.
 
     After a readout the output has one column. The other fields are those of a `Transformer`.
     """
 
-    embedding: Embedding
     layers: Sequence[OrdinaryLayer]
-    _: KW_ONLY
-    columns: tuple[str, ...] | None = None
-    domain: tuple[tuple[Fraction, Fraction], ...] | None = None
-    claimed_error: ClaimedError | None = None
-    meta: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "layers", tuple(self.layers))
+        super().__post_init__()
         if 0 in (self.inputs, self.outputs):
             raise InputError("a token needs at least one entry, on its way in and on its way out.")
-        check_statements(self)
-
-    @property
-    def tokens(self) -> int:
-        """The number n of tokens."""
-        return self.embedding.B.shape[1]
-
-    @property
-    def inputs(self) -> int:
-        """The dimension d of an input token."""
-        return self.embedding.inputs
 
     @property
     def outputs(self) -> int:
@@ -153,16 +136,6 @@ class OrdinaryTransformer:
     @cached_property
     def _output_shape(self) -> tuple[int, int]:
         return shape_after(self.layers, (self.embedding.outputs, self.tokens))
-
-    @property
-    def stages(self) -> tuple[OrdinaryLayer, ...]:
-        """The embedding and the layers, in order."""
-        return (self.embedding, *self.layers)
-
-    @property
-    def matrices(self) -> dict[str, Matrix]:
-        """Every matrix, by a name such as `embedding.W` or `layers.0.branch.1.Q.b`."""
-        return dict([*_matrices("embedding", self.embedding), *_matrices("layers", self.layers)])
 
     def __repr__(self) -> str:
         shapes = f"{self.inputs}x{self.tokens} to {self.outputs}x{self.output_tokens}"
@@ -205,22 +178,13 @@ def _shape_after(layer: OrdinaryLayer, d: int, n: int) -> tuple[int, int]:
     return gives, n
 
 
-def _matrices(name: str, part: Any) -> Iterator[tuple[str, Matrix]]:
-    if isinstance(part, Matrix):
-        yield name, part
-    elif isinstance(part, tuple | OrdinaryLayer):
-        for key, item in enumerate(part) if isinstance(part, tuple) else vars(part).items():
-            yield from _matrices(f"{name}.{key}", item)
-
-
 def in_words(layer: OrdinaryLayer) -> str:
     """Describe a layer in one line."""
     match layer:
         case Affine(W):
             return f"linear {W.shape[1]} -> {W.shape[0]}"
-        case Embedding(W, B):
-            placed = any(len(set(row)) > 1 for row in B.to_rows())
-            return f"linear {W.shape[1]} -> {W.shape[0]}" + " with positions" * placed
+        case Embedding(W):
+            return f"linear {W.shape[1]} -> {W.shape[0]}" + " with positions" * layer.has_positions
         case Norm():
             return "LayerNorm" if layer.centred else "RMSNorm"
         case Activation(function):

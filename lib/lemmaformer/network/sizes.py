@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from math import prod
 from typing import Any, overload
 
 from lemmaformer.network.layers import (
@@ -15,7 +16,6 @@ from lemmaformer.network.layers import (
 )
 from lemmaformer.network.lipschitz.layers import Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
-from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.ordinary import OrdinaryTransformer
 from lemmaformer.network.scalars import Scalar
 
@@ -92,16 +92,11 @@ def measure(network: Any) -> Sizes | LipschitzSizes | OrdinarySizes:
     if isinstance(network, LipschitzTransformer):
         return _measure_lipschitz(network)
     if isinstance(network, OrdinaryTransformer):
-        matrices = network.matrices.values()
-        dense = sum(m.shape[0] * m.shape[1] for m in matrices)
-        return OrdinarySizes(dense, sum(len(m.entries) for m in matrices), largest_weight(matrices))
+        return OrdinarySizes(*_counted(network))
     layers = layers_of(network)
-    groups = [
-        [m for layer in layers if isinstance(layer, kind) for m in matrices_of(layer).values()]
-        for kind in (Embedding, FeedForward, Attention)
-    ]
-    B_EB, B_FF, B_SA = (largest_weight(group) for group in groups)
-    M_EB, M_FF, M_SA = (sum(m.shape[0] * m.shape[1] for m in group) for group in groups)
+    kinds = Embedding, FeedForward, Attention
+    groups = (tuple(layer for layer in layers if isinstance(layer, kind)) for kind in kinds)
+    dense, nonzero, bounds = zip(*map(_counted, groups), strict=True)
     size_tuple = tuple(
         (layer.depth, layer.width)
         if isinstance(layer, FeedForward)
@@ -111,12 +106,11 @@ def measure(network: Any) -> Sizes | LipschitzSizes | OrdinarySizes:
     )
     leaving = [layer.outputs for layer in layers if not isinstance(layer, Attention)]
     dimensions = (network.inputs, *(leaving or [network.outputs]))
-    nonzero = sum(len(m.entries) for group in groups for m in group)
-    return Sizes(size_tuple, dimensions, B_EB, B_FF, B_SA, M_EB, M_FF, M_SA, nonzero)
+    return Sizes(size_tuple, dimensions, *bounds, *dense, nonzero_parameters=sum(nonzero))  # type: ignore[misc]
 
 
 def _measure_lipschitz(network: LipschitzTransformer) -> LipschitzSizes:
-    matrices = network.matrices.values()
+    dense, nonzero, bound = _counted(network)
     mlps = [layer for layer in network.layers if isinstance(layer, Mlp)]
     attentions = len(network.layers) - len(mlps)
     if not attentions:
@@ -132,17 +126,19 @@ def _measure_lipschitz(network: LipschitzTransformer) -> LipschitzSizes:
         mlp_layers=len(mlps),
         attention_layers=attentions,
         neurons=sum(layer.W.shape[0] for layer in mlps),
-        dense_parameters=sum(m.shape[0] * m.shape[1] for m in matrices),
-        nonzero_parameters=sum(len(m.entries) for m in matrices),
-        weight_bound=largest_weight(matrices),
+        dense_parameters=dense,
+        nonzero_parameters=nonzero,
+        weight_bound=bound,
         step_sizes=certified,
     )
 
 
-def largest_weight(matrices: Iterable[Matrix]) -> Scalar:
-    """Return the largest absolute entry of some matrices."""
+def _counted(part: Any) -> tuple[int, int, Scalar]:
+    """Return the number of weights, that of the nonzero ones, and the largest absolute one."""
+    matrices = matrices_of(part).values()
     # Large networks hold a few weight objects many times over, and comparing is the slow part.
-    return _largest({id(w): w for m in matrices for w in m.entries.values()}.values())
+    bound = _largest({id(w): w for m in matrices for w in m.entries.values()}.values())
+    return sum(prod(m.shape) for m in matrices), sum(len(m.entries) for m in matrices), bound
 
 
 def _largest(weights: Iterable[Scalar]) -> Scalar:

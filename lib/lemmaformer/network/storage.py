@@ -16,6 +16,7 @@ from lemmaformer.network.layers import (
     FeedForward,
     Head,
     Transformer,
+    TransformerBase,
     takes_any_length,
 )
 from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
@@ -71,7 +72,7 @@ def to_document(network: Any) -> dict[str, Any]:
             f"cannot save a {type(network).__name__}: a weight file holds a whole Transformer. "
             "For a bare layer, save `compose(Embedding.identity(d, n), layer)`."
         )
-    if isinstance(network, Transformer | OrdinaryTransformer):
+    if isinstance(network, TransformerBase):
         before, parts = ["tokens", "columns"], ["embedding", "layers"]
     else:
         before, parts = [], ["lift", "layers", "readout"]

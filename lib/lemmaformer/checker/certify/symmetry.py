@@ -69,7 +69,7 @@ def _treats_tokens_alike(layers: Iterable[Any]) -> bool:
     """Only positions, a mask and a readout of one token can tell tokens apart."""
     for layer in layers:
         match layer:
-            case Embedding(_, B) if any(len(set(row)) > 1 for row in B.to_rows()):
+            case Embedding(has_positions=True):
                 return False
             case SelfAttention(causal=True) | Readout(token=int()):
                 return False

@@ -21,10 +21,11 @@ from lemmaformer.checker.rounding.imitation import (
 )
 from lemmaformer.checker.rounding.norms import scale_error
 from lemmaformer.checker.rounding.outwards import around, blurred, down, nearest, up
-from lemmaformer.checker.rounding.propagation import after_identity, steepness_of
+from lemmaformer.checker.rounding.propagation import steepness_of
 from lemmaformer.checker.rounding.search import RoundingBound
 from lemmaformer.checker.rounding.values import Tracked, joined
 from lemmaformer.network import Affine, Matrix, Norm, OrdinaryTransformer, Transformer
+from lemmaformer.network.matrix import beside
 
 _SCALINGS = 6
 """Q is stored times √(head size), and a runtime divides again. Each takes so many roundings."""
@@ -56,8 +57,7 @@ class EncoderBound(RoundingBound):
         self.big, self._body = imitation(encoder, network)
         self._readout: Any = encoder.layers[-1]
         W, B, self._width = encoder.embedding.W, encoder.embedding.B, encoder.embedding.outputs
-        slots = {at: w for at, w in B.entries.items() if at[0] < self._width - SPARE}
-        self._embedding = into_slots(W), into_slots(Matrix(B.shape, slots))
+        self._embedding = into_slots(W), B.part(range(self._width - SPARE))
 
     def outputs(self, X: Tracked) -> Tracked:
         stored = up(self.format.storing(*around([self.big])) / float(self.big))
@@ -178,4 +178,4 @@ class EncoderBound(RoundingBound):
 
 
 def _with_stream(W: Matrix) -> Matrix:
-    return after_identity(W.shape[0] - SPARE, [into_slots(W)])
+    return beside(Matrix.identity(W.shape[0] - SPARE), into_slots(W))

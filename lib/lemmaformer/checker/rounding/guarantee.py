@@ -23,7 +23,6 @@ from lemmaformer.checker.rounding.formats import Format
 from lemmaformer.checker.rounding.search import Progress, RoundingBound
 from lemmaformer.errors import InputError
 from lemmaformer.network import OrdinaryTransformer
-from lemmaformer.network.boxes import cube
 from lemmaformer.network.layers import takes_any_length
 from lemmaformer.network.scalars import rational, short_text
 
@@ -175,8 +174,7 @@ class Judge:
         return _refusal(dtype, change, problem, finer, others)
 
     def _domain(self, bound: RoundingBound) -> Domain:
-        shape = self.network.inputs, self.network.tokens
-        box = self.network.domain or cube(shape[0] * shape[1])
+        shape, box = (self.network.inputs, self.network.tokens), self.network.box
         if takes_any_length(self.network):
             return Domain.of_any_length(box, bound.errors.tokens)
         return Domain.from_columns(shape, box, self.network.columns)

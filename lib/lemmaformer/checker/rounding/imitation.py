@@ -26,7 +26,7 @@ from lemmaformer.network import (
     SelfAttention,
     Transformer,
 )
-from lemmaformer.network.matrix import stack
+from lemmaformer.network.matrix import beside, stack
 
 SPARE = 3
 """The coordinates after the slots."""
@@ -59,7 +59,7 @@ def on_slots(W: Matrix) -> Matrix:
     slots = W.shape[1] - SPARE
     for row in W.by_row.values():
         _require(max(row)[0] <= slots and not sum(w for _, w in row), "a map reads no differences")
-    return Matrix((W.shape[0], slots), {at: w for at, w in W.entries.items() if at[1] < slots})
+    return W.part(range(W.shape[0]), range(slots))
 
 
 def into_slots(W: Matrix, columns: int | None = None) -> Matrix:
@@ -81,7 +81,7 @@ def imitation(encoder: OrdinaryTransformer, network: Transformer) -> tuple[Fract
     big, n = B[slots + 1, 0], network.tokens
     ends = Matrix(B.shape, {(slots + k, t): (3 - 2 * k) * big for k in (1, 2) for t in range(n)})
     _require(big > 0 and encoder.tokens == n and W.shape[1] == network.inputs, "its input differs")
-    walk = _Walk(network, _side_by_side(into_slots(W), into_slots(B + -ends), Matrix((slots, 1))))
+    walk = _Walk(network, beside(into_slots(W), into_slots(B + -ends), Matrix((slots, 1))))
     *body, readout = encoder.layers
     kept: list[Any] = []
     for layer in body:
@@ -113,26 +113,26 @@ class _Walk:
 
     def __init__(self, network: Transformer, slots: Matrix) -> None:
         W, B = network.embedding.W, network.embedding.B
-        self.slots, self.token = slots, _side_by_side(W, B, Matrix((W.shape[0], 1)))
+        self.slots, self.token = slots, beside(W, B, Matrix((W.shape[0], 1)))
         self._steps = steps_of(network)
 
     def hidden(self, first: Affine, second: Affine) -> None:
         theirs, reads = self._next("relu"), on_slots(first.W)
         count, units = self.slots.shape[0], theirs.W.shape[0]
         kept = reads.shape[0] - 2 * count
+        erasing = range(kept, reads.shape[0])
         both = stack([Matrix.identity(count), -Matrix.identity(count)])
         _require(
             units <= kept
-            and _rows(reads, kept, 2 * count) == both
-            and not _rows(first.b, kept, 2 * count).entries
-            and _rows(second.W.transposed(), kept, 2 * count)
-            == -both.placed((2 * count, count + SPARE)),
+            and reads.part(erasing) == both
+            and not first.b.part(erasing).entries
+            and second.W.transposed().part(erasing) == -both.placed((2 * count, count + SPARE)),
             "a block does not erase the slots",
         )
-        self._same(_rows(_applied(reads, first.b, self.slots), 0, kept), theirs.W, theirs.b)
+        self._same(_applied(reads, first.b, self.slots).part(range(kept)), theirs.W, theirs.b)
         # The units after the network's own are zero, by that comparison.
         writes = into_slots(second.W, units).entries
-        self.slots = _side_by_side(Matrix((count, units), writes), into_slots(second.b))
+        self.slots = beside(Matrix((count, units), writes), into_slots(second.b))
         self.token = Matrix.identity(units).placed((units, units + 1))
 
     def attention(self, ours: SelfAttention) -> Any:
@@ -145,19 +145,16 @@ class _Walk:
             "it has too few heads",
         )
 
-        def padded(matrices: Any) -> Matrix:
-            rows = [W.placed((size, theirs.dimension)) for W in matrices]
-            return stack(rows).placed((size * ours.heads, theirs.dimension))
+        heads = theirs.stacked(ours.heads, size)
 
         for key in "QKV":
-            affine, W = getattr(ours, key), padded(getattr(head, key) for head in theirs.heads)
+            affine, W = getattr(ours, key), getattr(heads, key)
             self._same(
                 _applied(on_slots(affine.W), affine.b, self.slots), W, Matrix((W.shape[0], 1))
             )
-        O = padded(head.O.transposed() for head in theirs.heads).transposed()
         _require(not ours.O.b.entries, "attention adds a constant")
-        self.slots = _side_by_side(into_slots(ours.O.W), self.slots)
-        self.token = _side_by_side(O, self.token)
+        self.slots = beside(into_slots(ours.O.W), self.slots)
+        self.token = beside(heads.O, self.token)
         return theirs
 
     def output(self, readout: Any) -> None:
@@ -180,15 +177,6 @@ class _Walk:
 def _applied(W: Matrix, b: Matrix, token: Matrix) -> Matrix:
     """W·token + b. The number 1 comes last in the column."""
     return W @ token + b.placed((W.shape[0], token.shape[1]), left=token.shape[1] - 1)
-
-
-def _side_by_side(*matrices: Matrix) -> Matrix:
-    return stack([W.transposed() for W in matrices]).transposed()
-
-
-def _rows(W: Matrix, top: int, count: int) -> Matrix:
-    entries = {(i - top, j): w for (i, j), w in W.entries.items() if top <= i < top + count}
-    return Matrix((count, W.shape[1]), entries)
 
 
 def _maps(branch: Any) -> list[Affine]:

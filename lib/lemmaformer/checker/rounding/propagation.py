@@ -18,7 +18,7 @@ from lemmaformer.checker.rounding.sums import RoundedSums, bias_of
 from lemmaformer.checker.rounding.values import Tracked, joined
 from lemmaformer.network import Matrix
 from lemmaformer.network.equations import Pass
-from lemmaformer.network.matrix import stack
+from lemmaformer.network.matrix import beside
 
 T = TypeVar("T")
 
@@ -94,7 +94,7 @@ class ErrorPass(Pass[Tracked]):
         products = list(products)
         matrices = [W for W, _ in products]
         whole = self.kept(
-            f"add {len(X.low)}", matrices, lambda: after_identity(len(X.low), matrices)
+            f"add {len(X.low)}", matrices, lambda: beside(Matrix.identity(len(X.low)), *matrices)
         )
         return self.affine(whole, joined([X, *(Y for _, Y in products)]))
 
@@ -102,11 +102,7 @@ class ErrorPass(Pass[Tracked]):
         if W is not None:
             Y = self.affine(self.kept("transposed", [W], W.transposed), Y)
         size = len(X.low)
-        steps = self.kept(
-            f"steps {size}",
-            [step],
-            lambda: Matrix((size, size), {(i, i): -step for i in range(size)}),
-        )
+        steps = self.kept(f"steps {size}", [step], lambda: Matrix.diagonal([-step] * size))
         return self.add(X, [(steps, Y)])
 
     def layer(self, layer: Any, X: Tracked, context: Tracked | None = None) -> Tracked:
@@ -193,11 +189,6 @@ class ErrorPass(Pass[Tracked]):
             return attended(X, np.zeros(1), self.tokens, self.format, True, 0.0)
         chosen = slice(None) if X.low.shape[2] == 1 else slice(token, token + 1)
         return X[:, :, chosen]
-
-
-def after_identity(size: int, matrices: Iterable[Matrix]) -> Matrix:
-    """The identity, with these matrices to its right."""
-    return stack([Matrix.identity(size), *(W.transposed() for W in matrices)]).transposed()
 
 
 def steepness_of(head: Any, queries: Tracked) -> Any:

@@ -80,14 +80,10 @@ def _only(maps: Sequence[Affine], live: list[int]) -> FeedForward:
     W = {(i, k): last.W[i, j] for k, j in enumerate(live) for i in outputs}
     kept = [Affine(Matrix((len(outputs), len(live)), W), last.b)]
     for affine in reversed(hidden):
-        rows = [affine.W.by_row.get(i, ()) for i in live]
-        read = sorted({j for row in rows for j, _ in row})
+        read = sorted({j for i in live for j, _ in affine.W.by_row.get(i, ())})
         if len(kept) == len(hidden):
             read = list(range(affine.W.shape[1]))
-        place = {j: k for k, j in enumerate(read)}
-        W = {(i, place[j]): w for i, row in enumerate(rows) for j, w in row}
-        b = Matrix.column(affine.b[i, 0] for i in live)
-        kept.insert(0, Affine(Matrix((len(live), len(read)), W), b))
+        kept.insert(0, Affine(affine.W.part(live, read), affine.b.part(live)))
         live = read
     return FeedForward(kept)
 

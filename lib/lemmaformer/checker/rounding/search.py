@@ -43,11 +43,8 @@ class RoundingBound:
         longest = longest or DEFAULT_MAX_TOKENS
         self.shape = (network.dimension if self.lipschitz else network.inputs), tokens or 1
         self.errors, self.free_length = ErrorPass(format, tokens or longest), tokens is None
-        if hasattr(network, "stages"):
-            self.stages, matrices = network.stages, network.matrices.values()
-        else:
-            self.stages = layers_of(network)
-            matrices = [W for layer in self.stages for W in matrices_of(layer).values()]
+        self.stages = getattr(network, "stages", None) or layers_of(network)
+        matrices = matrices_of(network).values()
         self._cost = sum(len(W.entries) + W.shape[0] for W in matrices) * self.shape[1]
         self._spent = 0
         self._boxes: Any = None

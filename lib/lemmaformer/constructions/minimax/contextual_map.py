@@ -62,7 +62,7 @@ def contextual_map(
     N, d, n = len(matrices), len(matrices[0]), len(matrices[0][0])
     r, phi = positive(radius, "the radius"), positive(separation, "the separation")
     zoom = math.ceil(1 / round_down(r))
-    embedding = Embedding(Matrix((d, d), {(i, i): zoom for i in range(d)}), Matrix((d, n)))
+    embedding = Embedding(Matrix.diagonal([zoom] * d), Matrix((d, n)))
     enlarged = [[[zoom * entry for entry in row] for row in X] for X in matrices]
     identify = token_ids(enlarged, radius=zoom * r, separation=zoom * phi)
     r_prime = round_down(id_radius(d, n, N, r, phi))

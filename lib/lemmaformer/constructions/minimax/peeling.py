@@ -82,8 +82,7 @@ def one_network(
     centre = (3 * n + 1) * neuron.b[0, 0]
     length = 2 * centre + 1
     bias = [[k * length * u / (unit * dot(along, along)) for k in range(n)] for u in along]
-    rescale = Matrix((d, d), {(i, i): 1 / unit for i in range(d)})
-    embedding = Embedding(rescale, Matrix.from_rows(bias))
+    embedding = Embedding(Matrix.diagonal([1 / unit] * d), Matrix.from_rows(bias))
     x = variables(d)
     start = total(entry * (unit * u) for entry, u in zip(x, along, strict=True)) + centre
     first = block(x, [relu(start), 0, 0, keep(total(x) / d), 0])

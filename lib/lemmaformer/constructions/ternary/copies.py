@@ -46,9 +46,8 @@ def ternary_block(block: FeedForward, base: int) -> tuple[FeedForward, int]:
         layers += _in_digits(rows, len(layers[-1]), base)
     first, *rest = _with_copies(layers, block.inputs + 1)
     # The constant 1 was the last input. It becomes the block's only bias.
-    kept = {(i, j): w for (i, j), w in first.entries.items() if j < block.inputs}
-    bias = Matrix.column(first[i, block.inputs] for i in range(first.shape[0]))
-    opening = Affine(Matrix((first.shape[0], block.inputs), kept), bias)
+    rows = range(first.shape[0])
+    opening = Affine(first.part(rows, range(block.inputs)), first.part(rows, [block.inputs]))
     return FeedForward([opening, *(Affine(W, Matrix((W.shape[0], 1))) for W in rest)]), q
 
 

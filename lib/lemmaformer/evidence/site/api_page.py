@@ -6,6 +6,7 @@ from importlib import import_module
 from types import ModuleType
 
 import lemmaformer
+from lemmaformer.network.layers import TransformerBase
 
 _TOOLS = ("lemmaformer.__main__", "lemmaformer.cli")
 _RESULTS = """
@@ -68,6 +69,7 @@ def _page(package: ModuleType, homes: dict[int, str]) -> str:
         elif inspect.isclass(item):
             kind = "exception" if issubclass(item, BaseException) else "class"
             blocks.append(f".. auto{kind}:: {name}\n   :members:\n   :special-members: __call__")
+            blocks[-1] += "\n   :inherited-members:" * issubclass(item, TransformerBase)
         else:
             blocks.append(f".. autofunction:: {name}")
     if again:

@@ -94,10 +94,6 @@ def exact_matrix(array: Any) -> Matrix:
     return Matrix(array.shape, dict(zip(positions, exact(array[rows, columns]), strict=True)))
 
 
-def diagonal(weights: list[Any]) -> Matrix:
-    return Matrix((len(weights),) * 2, {(i, i): w for i, w in enumerate(weights)})
-
-
 def linear(W: Matrix) -> Affine:
     return Affine(W, Matrix((W.shape[0], 1)))
 
@@ -113,13 +109,13 @@ def is_thin(map: Map) -> bool:
 
 def gains(map: Any) -> list[Fraction] | None:
     """Return the diagonal of an `Affine` that has no other weights."""
-    if isinstance(map, Affine) and len(set(map.W.shape)) == 1:
-        return None if any(i != j for i, j in map.W.entries) else _diagonal_of(map.W)
+    if (
+        isinstance(map, Affine)
+        and len(set(map.W.shape)) == 1
+        and all(i == j for i, j in map.W.entries)
+    ):
+        return [map.W[i, i] for i in range(map.W.shape[0])]
     return None
-
-
-def _diagonal_of(W: Matrix) -> list[Fraction]:
-    return [W[i, i] for i in range(W.shape[0])]
 
 
 def _with_constants(W: Matrix, *constants: Matrix) -> Map:

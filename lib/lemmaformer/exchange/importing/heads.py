@@ -17,7 +17,6 @@ from lemmaformer.exchange.importing.flow import (
     after,
     common_gate,
     constant_of,
-    diagonal,
     exact,
     is_thin,
     linear,
@@ -141,7 +140,7 @@ def _mixed(reader: Reader, shares: Array, values: Array) -> Array:
         raise InputError("each head's shares must meet that head's values, key by key.")
     aligned = reader.aligned(values)
     source, (Q, K, V) = _projections(logits.queries, logits.keys, aligned.node(0))
-    scale = diagonal([logits.scale] * Q.W.shape[0])
+    scale = Matrix.diagonal([logits.scale] * Q.W.shape[0])
     Q = Affine(scale @ Q.W, scale @ Q.b)
     O = linear(Matrix.identity(V.W.shape[0]))
     layer = SelfAttention(Q, K, V, O, logits.heads, _is_causal(logits))

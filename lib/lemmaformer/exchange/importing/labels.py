@@ -22,7 +22,6 @@ from lemmaformer.exchange.importing import patterns
 from lemmaformer.exchange.importing.flow import (
     Flow,
     added,
-    diagonal,
     exact,
     exact_matrix,
     linear,
@@ -151,7 +150,7 @@ class Reader:
         node, table = aligned.node(0), aligned.constant(1)
         if (table != table[:1]).any():
             raise InputError("only a constant that is the same for all tokens can scale a value.")
-        W = diagonal([w**exponent for w in exact(table[0])])
+        W = Matrix.diagonal([w**exponent for w in exact(table[0])])
         return aligned.result(mapped(linear(W), node))
 
     def matmul(self, A: Array, B: Array) -> Array:

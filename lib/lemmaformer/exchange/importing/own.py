@@ -112,12 +112,8 @@ def _unstacked(stacked: Head, count: int) -> Attention:
         raise InputError(f"V {stacked.V.shape} and K {stacked.K.shape} do not hold {count} heads.")
     size, columns = height // count, stacked.O.transposed()
     for top in range(0, height, size):
-        O, V, K, Q = (
-            Matrix(
-                (size, d), {(s, j): w for s in range(size) for j, w in W.by_row.get(top + s, ())}
-            )
-            for W in (columns, stacked.V, stacked.K, stacked.Q)
-        )
+        rows = range(top, top + size)
+        O, V, K, Q = (W.part(rows) for W in (columns, stacked.V, stacked.K, stacked.Q))
         if K.entries and Q.entries and not (K.transposed() @ Q).entries:
             K = Q = Matrix(K.shape)  # They cancel, as `trainable` leaves them.
         heads.append(Head(O.transposed(), V, K, Q))

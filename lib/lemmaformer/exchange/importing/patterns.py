@@ -16,7 +16,6 @@ from lemmaformer.exchange.importing.flow import (
     Sum,
     affine_chain,
     common_gate,
-    diagonal,
     gains,
     linear,
     mapped,
@@ -79,7 +78,7 @@ def _norm(u: Flow, v: Flow) -> Flow | None:
         return None
     centred = w.step == linear(Matrix.identity(d) + Matrix.from_rows([[Fraction(-1, d)] * d] * d))
     gain = [g * sum(row) for g, row in zip(inner, outer.W.to_rows(), strict=True)]
-    return mapped(linear(diagonal(gain)), normalized(w.gate if centred else w, eps, centred))
+    return mapped(linear(Matrix.diagonal(gain)), normalized(w.gate if centred else w, eps, centred))
 
 
 def _ratios(u: Flow, w: Flow) -> list[Fraction] | None:
@@ -90,7 +89,7 @@ def _ratios(u: Flow, w: Flow) -> list[Fraction] | None:
         return None
     leads = (bottom.W.by_row.get(i, [(0, 1)])[0] for i in range(w.width))
     ratios = [top.W[i, j] / weight for i, (j, weight) in enumerate(leads)]
-    G = diagonal(ratios)
+    G = Matrix.diagonal(ratios)
     return ratios if top == Affine(G @ bottom.W, G @ bottom.b) else None
 
 
@@ -110,7 +109,7 @@ def _gelu(u: Flow, v: Flow, precision: float) -> Flow | None:
         found = [float(rational(c)) for c in inside.coeffs()]
         pairs = zip(found, wanted, strict=False)
         if len(found) == len(wanted) and all(math.isclose(*p, rel_tol=precision) for p in pairs):
-            factor = diagonal([2 * rational(left[1] * step[1])] * x.width)
+            factor = Matrix.diagonal([2 * rational(left[1] * step[1])] * x.width)
             return mapped(linear(factor), Flow(Activation(name), x.width, x))
     return None
 

@@ -76,17 +76,11 @@ def _close_bound(M: Matrix) -> Fraction:
 
 def _blocks(M: Matrix) -> list[Matrix]:
     groups = coupled_columns(M)
-    place = {j: (g, k) for g, group in enumerate(groups) for k, j in enumerate(group)}
-    rows: list[list[dict[int, Fraction]]] = [[] for _ in groups]
-    for row in M.by_row.values():
-        rows[place[row[0][0]][0]].append({place[j][1]: weight for j, weight in row})
-    return [
-        Matrix(
-            (len(block), len(group)),
-            {(i, j): weight for i, row in enumerate(block) for j, weight in row.items()},
-        )
-        for group, block in zip(groups, rows, strict=True)
-    ]
+    group_of = {j: g for g, group in enumerate(groups) for j in group}
+    rows: list[list[int]] = [[] for _ in groups]
+    for i, ((j, _), *_) in M.by_row.items():
+        rows[group_of[j]].append(i)
+    return [M.part(block, list(group)) for block, group in zip(rows, groups, strict=True)]
 
 
 def _decide(M: Matrix, limit: Fraction) -> bool:

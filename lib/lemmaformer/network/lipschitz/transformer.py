@@ -7,9 +7,8 @@ from typing import Any
 
 from lemmaformer.errors import InputError
 from lemmaformer.network.boxes import Box
-from lemmaformer.network.layers import Affine, ClaimedError
+from lemmaformer.network.layers import Affine, ClaimedError, matrices_of
 from lemmaformer.network.lipschitz.layers import Layer, Mlp
-from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.scalars import rational, short_text
 
 
@@ -47,7 +46,7 @@ class LipschitzTransformer:
                     f"{name} takes tokens of dimension {width}, but the lift gives {self.width}."
                 )
         steps = [layer.tau if isinstance(layer, Mlp) else layer.eta for layer in self.layers]
-        weights = [w for matrix in self.matrices.values() for w in matrix.entries.values()]
+        weights = [w for matrix in matrices_of(self).values() for w in matrix.entries.values()]
         if any(type(weight) is not Fraction for weight in steps + weights):
             raise InputError("step sizes can be certified only for rational weights, not symbols.")
         if self.domain is not None:
@@ -73,17 +72,6 @@ class LipschitzTransformer:
     def stages(self) -> tuple[Affine | Layer, ...]:
         """The lift, the layers and the readout, in order."""
         return (self.lift, *self.layers, self.readout)
-
-    @property
-    def matrices(self) -> dict[str, Matrix]:
-        """Every matrix, by a name such as `lift.W` or `layers.3.A`."""
-        layers = {f"layers.{index}": layer for index, layer in enumerate(self.layers)}
-        return {
-            f"{name}.{key}": value
-            for name, part in {"lift": self.lift, **layers, "readout": self.readout}.items()
-            for key, value in vars(part).items()
-            if isinstance(value, Matrix)
-        }
 
     def __repr__(self) -> str:
         mlps = sum(isinstance(layer, Mlp) for layer in self.layers)
