@@ -67,3 +67,14 @@ def at(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise type(error)(f"{place}: {error.args[0]}") from None
+
+
+@contextmanager
+def damaged(message: str) -> Iterator[None]:
+    """Refuse data whose parts do not fit together. `message` has a {} for Python's own error."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        raise InputError(message.format(f"{error!r:.100}")) from None

@@ -25,7 +25,7 @@ from lemmaformer.evaluate import (
     digits,
     forward_batch,
 )
-from lemmaformer.evaluate.numbers import Numbers, ball_bounds, to_float
+from lemmaformer.evaluate.numbers import Numbers, ball_bounds
 from lemmaformer.evaluate.program import Given, Lookup, Mix, Softmax, Sum, compile_network
 from lemmaformer.evaluate.symbolic import to_z3
 from lemmaformer.network import (
@@ -41,6 +41,7 @@ from lemmaformer.network import (
     variables,
 )
 from lemmaformer.network.broken_lines import BrokenLine
+from lemmaformer.network.scalars import to_float
 from random_networks import layered
 
 (X,) = variables(1)

@@ -17,8 +17,8 @@ from lemmaformer.constructions.sequences import (
 )
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.evaluate import Evaluator, forward_batch
-from lemmaformer.evaluate.numbers import to_float
 from lemmaformer.network import ClaimedError, Transformer, measure
+from lemmaformer.network.scalars import to_float
 from lemmaformer.network.shape import parse_shape
 
 __all__ = ["memorize"]

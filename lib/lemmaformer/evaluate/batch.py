@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse, special
 
 from lemmaformer.errors import InputError
-from lemmaformer.evaluate.numbers import Floats, to_float
+from lemmaformer.evaluate.numbers import Floats
 from lemmaformer.evaluate.passes import Sequential, stages_of
 from lemmaformer.network.equations import Pass
 from lemmaformer.network.layers import fixed_length, matrices_of
 from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.ordinary import GELU_CUBIC, OrdinaryTransformer
-from lemmaformer.network.scalars import rational
+from lemmaformer.network.scalars import rational, to_float
 
 _VALUES_AT_ONCE = 2**21
 
@@ -63,7 +63,7 @@ class Arrays(Pass[NDArray[Any]]):
         return max(4, _VALUES_AT_ONCE // max(max(widest, tokens) * tokens, 1))
 
     def affine(self, W: Any, X: NDArray[Any], b: Any = None) -> NDArray[Any]:
-        Y = _times(self.weights[id(W)], X)
+        Y = times(self.weights[id(W)], X)
         if b is not None:
             Y += self.weights[id(b)].toarray()[:, None, :]
         return Y
@@ -74,9 +74,6 @@ class Arrays(Pass[NDArray[Any]]):
     def neurons(self, W: Any, X: NDArray[Any], b: Any) -> NDArray[Any]:
         Y = self.affine(W, X, b)
         return np.maximum(Y, 0, out=Y)
-
-    def attend(self, values: Any, keys: Any, queries: Any, heads: int = 1) -> NDArray[Any]:
-        return self.multihead(values, keys, queries, heads, False)
 
     def multihead(self, values: Any, keys: Any, queries: Any, heads: int, causal: bool) -> Any:
         V, K, Q = (Z.reshape(heads, len(Z) // heads, *Z.shape[1:]) for Z in (values, keys, queries))
@@ -90,12 +87,12 @@ class Arrays(Pass[NDArray[Any]]):
         X = X.copy()
         for W, Y in products:
             written = np.flatnonzero(np.diff(self.weights[id(W)].indptr))
-            X[written] += _times(self.weights[id(W)][written], Y)
+            X[written] += times(self.weights[id(W)][written], Y)
         return X
 
     def descend(self, X: NDArray[Any], step: Any, Y: Any, W: Any = None) -> NDArray[Any]:
         Y = self.weights[id(step)].toarray() * Y
-        return X - (Y if W is None else _times(self.weights[id(W)].T, Y))
+        return X - (Y if W is None else times(self.weights[id(W)].T, Y))
 
     def normalize(self, X: Any, gain: Any, bias: Any, eps: Any, centred: bool) -> Any:
         U = X - X.mean(axis=0) if centred else X
@@ -114,6 +111,7 @@ class Arrays(Pass[NDArray[Any]]):
         return X.mean(axis=2, keepdims=True) if token is None else X[..., token : token + 1]
 
 
-def _times(W: Any, Z: NDArray[Any]) -> NDArray[Any]:
+def times(W: Any, Z: NDArray[Any]) -> NDArray[Any]:
+    """A sparse matrix, applied to the first of three axes."""
     features, batch, tokens = Z.shape
     return (W @ Z.reshape(features, batch * tokens)).reshape(W.shape[0], batch, tokens)

@@ -12,12 +12,11 @@ from fractions import Fraction
 from typing import Any
 
 import flint
-import gmpy2
 import mpmath
 
 from lemmaformer.errors import InputError
 from lemmaformer.network.ordinary import GELU_CUBIC
-from lemmaformer.network.scalars import ball, rational
+from lemmaformer.network.scalars import ball, rational, to_float, to_mpq
 
 
 class Numbers:
@@ -84,7 +83,7 @@ class Exact(Numbers):
     """Rationals, with no rounding. Results are `Fraction`s."""
 
     def convert(self, value: Any) -> Any:
-        return gmpy2.mpq(rational(value))
+        return to_mpq(rational(value))
 
     def result(self, x: Any) -> Fraction:
         return rational(x)
@@ -128,8 +127,7 @@ class Balls(_Rounded):
     def convert(self, value: Any) -> Any:
         if isinstance(value, flint.arb):
             return value
-        q = rational(value)
-        return ball(q)
+        return ball(rational(value))
 
     def relu(self, x: Any) -> Any:
         return x.nonnegative_part()
@@ -177,20 +175,7 @@ class Floats(Numbers):
         return type(x)(getattr(math, name)(x))
 
 
-def to_float(value: Fraction) -> float:
-    """Round a rational to float64. One that is too large becomes infinite."""
-    try:
-        return value.numerator / value.denominator
-    except OverflowError:
-        return float("inf") if value > 0 else float("-inf")
-
-
 def ball_bounds(ball: Any) -> tuple[Fraction, Fraction]:
     """Return the exact ends of a finite ball, whatever the current precision."""
-    middle, radius = (_dyadic(part) for part in (ball.mid(), ball.rad()))
+    middle, radius = rational(ball.mid()), rational(ball.rad())
     return middle - radius, middle + radius
-
-
-def _dyadic(exact: Any) -> Fraction:
-    mantissa, exponent = exact.man_exp()
-    return int(mantissa) * Fraction(2) ** int(exponent)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import Exact, Numbers
-from lemmaformer.network.equations import Pass
+from lemmaformer.network.equations import Pass, dealt
 from lemmaformer.network.layers import FeedForward, Network, fixed_length, layers_of
 from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
@@ -233,13 +233,8 @@ class Reference(Pass[Rows]):
         return self._hidden[-1]
 
     def multihead(self, values: Rows, keys: Rows, queries: Rows, heads: int, causal: bool) -> Rows:
-        mixed = []
-        for h in range(heads):
-            V, K, Q = (
-                Z[h * len(Z) // heads : (h + 1) * len(Z) // heads] for Z in (values, keys, queries)
-            )
-            mixed += self.attend(V, K, Q, causal)
-        return mixed
+        runs = dealt(heads, values, keys, queries)
+        return [row for V, K, Q in runs for row in self.attend(V, K, Q, causal)]
 
     def plus(self, X: Rows, Y: Rows) -> Rows:
         n = max(self._count(X), self._count(Y))

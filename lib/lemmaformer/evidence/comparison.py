@@ -19,9 +19,9 @@ from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import Balls, ball_bounds
 from lemmaformer.evidence.outcome import TOO_WIDE, Grade, Outcome, grade_at
 from lemmaformer.evidence.pairs import paired, rounded
+from lemmaformer.network.boxes import Span
 from lemmaformer.network.scalars import rational, short_text
 
-Interval: TypeAlias = tuple[Fraction, Fraction]
 Test: TypeAlias = Callable[[Fraction, Fraction], bool | None]
 """Given bounds on left - right: True if the claim holds, False if it fails, None if unsure."""
 
@@ -112,7 +112,7 @@ def _irrational(value: Any) -> bool:
     return isinstance(value, sympy.Basic) and not value.is_Rational and not value.is_Float
 
 
-def _interval(value: Any) -> Interval | None:
+def _interval(value: Any) -> Span | None:
     """Return exact bounds on a number, or None if it is not finite."""
     if _irrational(value):
         with Balls(_BITS).active():
@@ -125,7 +125,7 @@ def _interval(value: Any) -> Interval | None:
     return exact, exact
 
 
-def _ends(ball: Any) -> Interval:
+def _ends(ball: Any) -> Span:
     """Return a ball's ends. A part below 2^-1000000, too long to write out, is rounded outward."""
     (_, low), (_, wide) = ball.mid().man_exp(), ball.rad().man_exp()
     if min(low, wide) > -2_000_000:

@@ -4,7 +4,6 @@ ONNX has no sparse product. So a sparse matrix is cut into bands of rows with ab
 entries, and each band is a gather, a product and a sum. That stores at most twice the nonzeros.
 """
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,9 @@ from numpy.typing import NDArray
 from onnx import external_data_helper, helper, numpy_helper
 from scipy import sparse
 
-from lemmaformer.errors import InputError
+from lemmaformer.errors import InputError, damaged
 from lemmaformer.exchange.onnx_gelu import KNOTS_A_UNIT, REACH, normal_series
-from lemmaformer.exchange.state import SPARSE_PARTS, from_state
+from lemmaformer.exchange.state import NO_LAYERS, SPARSE_PARTS, from_state
 from lemmaformer.exchange.tensors import Stacked, Tensors, read_plan
 from lemmaformer.network import rational
 from lemmaformer.network.ordinary import GELU_CUBIC
@@ -110,7 +109,7 @@ def read(path: Path, model: Any = None) -> Tensors:
     model = model or load(path)
     plan = read_plan({entry.key: entry.value for entry in model.metadata_props})
     arrays = arrays_of(model, path)
-    try:
+    with damaged(NO_LAYERS):
         state = {name: arrays[name] for name in plan["dense"]}
         for name in plan["sparse"]:
             rows = np.argsort(arrays[f"{name}.order"])
@@ -123,8 +122,6 @@ def read(path: Path, model: Any = None) -> Tensors:
                 rows = rows[len(columns) :]
             for key, part in zip(SPARSE_PARTS, zip(*bands, strict=True), strict=True):
                 state[f"{name}.{key}"] = np.concatenate(part)
-    except (KeyError, TypeError, ValueError, IndexError) as error:
-        raise InputError(f"its tensors do not form its layers ({error!r:.100}).") from None
     return from_state(state, plan)
 
 
@@ -193,9 +190,6 @@ class _Onnx(Stacked):
     def relu(self, X: str) -> str:
         return self.node("Relu", X)
 
-    def attend(self, values: str, keys: str, queries: str, heads: int = 1) -> str:
-        return self.multihead(values, keys, queries, heads, False)
-
     def multihead(self, values: str, keys: str, queries: str, heads: int, causal: bool) -> str:
         def by_head(Z: str) -> str:
             size = self.node("Div", self.node("Shape", Z, end=1), [heads])
@@ -215,11 +209,6 @@ class _Onnx(Stacked):
         hbks = self.node("MatMul", hbkj, self.transpose(V, 0, 2, 3, 1))
         features = self.node("Shape", values, end=1)
         return self.reshape(self.transpose(hbks, 0, 3, 1, 2), features, queries)
-
-    def add(self, X: str, products: Iterable[tuple[str, str]]) -> str:
-        for W, Y in products:
-            X = self.node("Add", X, self.affine(W, Y))
-        return X
 
     def descend(self, X: str, step: str, Y: str, W: str | None = None) -> str:
         if W is not None:

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lemmaformer.errors import InputError
+from lemmaformer.errors import InputError, damaged
 from lemmaformer.exchange.tensors import ANY_LENGTH_VERSION, VERSION, Tensors
 
 SPARSE_PARTS = ("rows", "columns", "values")
+NO_LAYERS = "its tensors do not form its layers ({})."
 _WITH_METADATA = "Save it with `save_file(module.state_dict(), path, module.metadata())`."
 
 
@@ -30,13 +31,9 @@ def from_state(arrays: Mapping[str, Any], plan: dict[str, Any] | None) -> Tensor
                 (values, (rows, columns)), tensors.plan["sparse"][name]
             )
 
-    try:
+    with damaged(NO_LAYERS):
         tensors = Tensors(plan or _plan_of(arrays), weights)
         tensors.layers(take)
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, IndexError) as error:
-        raise InputError(f"its tensors do not form its layers ({error!r:.100}).") from None
     for name in unread:
         if not name.endswith(".heads"):
             raise InputError(f"the tensor {name!r:.80} belongs to no layer of the architecture.")

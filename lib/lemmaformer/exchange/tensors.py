@@ -27,12 +27,11 @@ _WEIGHTS_OF = {"affine": ("W", "b"), "embedding": ("W", "B"), "norm": ("gain", "
 
 
 class Stacked(Pass[Any]):
-    """A pass over `Tensors.layers`, whose `attend` takes a layer's heads all at once."""
-
-    attend: Callable[..., Any]
+    """A pass over `Tensors.layers`, in which one head stands for `count` of them."""
 
     def head(self, head: Any, X: Any) -> Any:
-        return self.attend(*(self.affine(W, X) for W in (head.V, head.K, head.Q)), head.count)
+        V, K, Q = (self.affine(W, X) for W in (head.V, head.K, head.Q))
+        return self.multihead(V, K, Q, head.count, False)
 
 
 class StackedArrays(Arrays, Stacked):

@@ -1,7 +1,6 @@
 """A network as a `torch.nn.Module`."""
 
 import json
-from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any
 
@@ -123,9 +122,6 @@ class _Torch(Stacked):
     def relu(self, X: Any) -> Any:
         return X.relu()
 
-    def attend(self, values: Any, keys: Any, queries: Any, heads: int = 1) -> Any:
-        return self.multihead(values, keys, queries, heads, False)
-
     def multihead(self, values: Any, keys: Any, queries: Any, heads: int, causal: bool) -> Any:
         V, K, Q = (
             Z.reshape(heads, Z.shape[0] // heads, *Z.shape[1:]) for Z in (values, keys, queries)
@@ -135,9 +131,6 @@ class _Torch(Stacked):
             logits = logits + logits.new_full(logits.shape[-2:], -torch.inf).triu(1)
         mixed = logits.softmax(-1) @ V.permute(0, 2, 3, 1)
         return mixed.permute(0, 3, 1, 2).flatten(0, 1)
-
-    def add(self, X: Any, products: Iterable[tuple[Any, Any]]) -> Any:
-        return sum((_times(W, Y) for W, Y in products), X)
 
     def descend(self, X: Any, step: Any, Y: Any, W: Any = None) -> Any:
         return X - step * (Y if W is None else _times(W, Y, transposed=True))

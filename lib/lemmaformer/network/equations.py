@@ -5,7 +5,7 @@ arrays, curves, ranges, registers, the nodes of a graph) and supplies the operat
 networks need. How those combine into layers is said here alone.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 Tokens = TypeVar("Tokens")
@@ -78,17 +78,19 @@ class Pass(Generic[Tokens]):
 
     def attend(self, values: Tokens, keys: Tokens, queries: Tokens) -> Tokens:
         """values · softmax(keysᵀ queries), the softmax down each column."""
-        raise NotImplementedError
+        return self.multihead(values, keys, queries, 1, False)
 
     def add(self, X: Tokens, products: Iterable[tuple[Any, Tokens]]) -> Tokens:
         """X + Σ WY, over the pairs (W, Y)."""
-        raise NotImplementedError
+        for W, Y in products:
+            X = self.plus(X, self.affine(W, Y))
+        return X
 
     def descend(self, X: Tokens, step: Any, Y: Tokens, W: Any = None) -> Tokens:
         """X − step·WᵀY, or X − step·Y."""
         raise NotImplementedError
 
-    # Only an ordinary Transformer needs the rest.
+    # A pass that has its own `attend` and `add` needs the rest only for an ordinary Transformer.
 
     def normalize(self, X: Tokens, gain: Any, bias: Any, eps: Any, centred: bool) -> Tokens:
         """gain · u / √(mean(u²) + eps) + bias, where u is a token, less its mean if `centred`."""
@@ -111,3 +113,9 @@ class Pass(Generic[Tokens]):
     def read_out(self, X: Tokens, token: int | None) -> Tokens:
         """The token at this place, or the mean of all, as a sequence of one token."""
         raise NotImplementedError
+
+
+def dealt(heads: int, *rows: Any) -> Iterator[list[Any]]:
+    """For each head, its run of each of these sequences of rows."""
+    for h in range(heads):
+        yield [Z[h * len(Z) // heads : (h + 1) * len(Z) // heads] for Z in rows]

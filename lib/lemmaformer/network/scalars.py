@@ -3,7 +3,8 @@
 import math
 import numbers
 import re
-from decimal import Context, Decimal
+from collections.abc import Callable
+from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -65,6 +66,36 @@ def ball(x: Any) -> Any:
     return arb(to_fmpq(x))
 
 
+def to_float(value: Any) -> float:
+    """Round a rational to float64. One that is too large becomes infinite."""
+    try:
+        return value.numerator / value.denominator if type(value) is Fraction else float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def bits_of(x: Fraction) -> int:
+    """The binary logarithm of |x|, to within 1."""
+    return x.numerator.bit_length() - x.denominator.bit_length()
+
+
+def power_below(x: Fraction) -> Fraction:
+    """The largest power of two that is at most x > 0."""
+    power = Fraction(2) ** bits_of(x)
+    return power if power <= x else power / 2
+
+
+def on_grid(x: Fraction, scale: Fraction, way: Callable[[Fraction], int] = round) -> Fraction:
+    """x, rounded to a multiple of a power of two that is about `scale`."""
+    step = Fraction(2) ** bits_of(scale)
+    return way(x / step) * step
+
+
+def to_decimal(value: Fraction, digits: int, rounding: str = ROUND_HALF_EVEN) -> Decimal:
+    """Round a rational to so many significant digits, in a way that `decimal` names."""
+    return Context(prec=digits, rounding=rounding).divide(value.numerator, value.denominator)
+
+
 def _parse(text: str) -> Fraction:
     if match := _FRACTION.fullmatch(text):
         denominator = _integer(match[2] or "1")
@@ -117,11 +148,9 @@ def readable_text(value: Fraction) -> str:
     >>> readable_text(Fraction(1, 8)), readable_text(Fraction(1, 3)), readable_text(6 * 10**24)
     ('0.125', '1/3', '6e+24')
     """
-    short = Context(prec=20)
-    decimal = short.divide(Decimal(value.numerator), Decimal(value.denominator))
-    if Fraction(decimal) != value:
+    if Fraction(decimal := to_decimal(value, 20)) != value:
         return exact_text(value)
-    return f"{decimal if abs(value) < 10**9 else decimal.normalize(short):g}"
+    return f"{decimal if abs(value) < 10**9 else decimal.normalize(Context(prec=20)):g}"
 
 
 def short_text(value: Any, digits: int = 4) -> str:

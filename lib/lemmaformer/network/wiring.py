@@ -107,6 +107,14 @@ def keep(expression: Any) -> Linear:
     return relu(expression) - relu(-_lift(expression))
 
 
+def multiplied(W: Matrix, x: Sequence[Linear], b: Matrix | None = None) -> list[Linear]:
+    """Return Wx + b."""
+    return [
+        total([b[i, 0] if b else ZERO, *(x[j] * w for j, w in W.by_row.get(i, ()))])
+        for i in range(W.shape[0])
+    ]
+
+
 def wire(network: FeedForward, inputs: Sequence[Any]) -> list[Linear]:
     """Use an existing block on expressions. Its outputs are expressions too."""
     if len(inputs) != network.inputs:
@@ -115,11 +123,7 @@ def wire(network: FeedForward, inputs: Sequence[Any]) -> list[Linear]:
     for index, layer in enumerate(network.affine):
         if index:
             values = [relu(value) for value in values]
-        rows = layer.W.by_row
-        values = [
-            total([layer.b[i, 0], *(values[j] * w for j, w in rows.get(i, ()))])
-            for i in range(layer.W.shape[0])
-        ]
+        values = multiplied(layer.W, values, layer.b)
     return values
 
 

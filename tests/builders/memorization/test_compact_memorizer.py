@@ -8,10 +8,11 @@ import pytest
 from lemmaformer import LimitError, measure
 from lemmaformer.constructions.compact import memorizer as module
 from lemmaformer.constructions.compact.memorizer import compact_memorizer
-from lemmaformer.constructions.compact.plateaus import lookup, power_of_two, rank, thresholds
+from lemmaformer.constructions.compact.plateaus import lookup, rank, thresholds
 from lemmaformer.constructions.sequences import contexts, exact_matrices
 from lemmaformer.evaluate import Evaluator, breakpoints, forward, forward_batch
 from lemmaformer.network import Transformer, block, variables
+from lemmaformer.network.scalars import power_below
 
 
 def build(X, y, **options):
@@ -22,7 +23,7 @@ def build(X, y, **options):
 def test_power_of_two_rounds_down():
     values = ["1", "3/2", "2", "7/8", "1/3", "1/4", "4/7", "1023"]
     expected = ["1", "1", "2", "1/2", "1/4", "1/4", "1/2", "512"]
-    assert [str(power_of_two(Fraction(value))) for value in values] == expected
+    assert [str(power_below(Fraction(value))) for value in values] == expected
 
 
 def test_lookup_is_flat_around_its_keys_and_shares_plateaus():

@@ -18,12 +18,12 @@ from flint import arb, ctx
 
 from lemmaformer.builders.approximation.fits import PolynomialFit, truncate
 from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.bounds.intervals import ZERO, above, bits_of
+from lemmaformer.checker.bounds.intervals import ZERO, above
 from lemmaformer.checker.bounds.polynomials import MAX_ORDER, Terms, at_vertex, linear
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network import rational
 from lemmaformer.network.boxes import Box, Point, centre_of, cube
-from lemmaformer.network.scalars import ball
+from lemmaformer.network.scalars import ball, bits_of
 
 MAX_NODES = 10_000
 # The code is called with floats, and is taken to be right to a few units in the last place.

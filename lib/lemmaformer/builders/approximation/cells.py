@@ -9,11 +9,11 @@ from typing import Any
 from flint import arb, ctx
 
 from lemmaformer.builders.approximation.fits import PolynomialFit, Target
-from lemmaformer.checker.bounds.intervals import ZERO, above, bits_of
+from lemmaformer.checker.bounds.intervals import ZERO, above
 from lemmaformer.checker.bounds.polynomials import degree_of, norm, pack, substitute, unpack
 from lemmaformer.constructions.polynomials import Exponent, Grid, PiecewisePolynomial, Side
 from lemmaformer.network.boxes import Box
-from lemmaformer.network.scalars import ball, rational, to_mpq
+from lemmaformer.network.scalars import ball, bits_of, rational, to_mpq
 
 # Coefficients may add up to this many times the target's range. More would cancel in floats.
 MAX_GROWTH = 256

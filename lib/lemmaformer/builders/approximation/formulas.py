@@ -12,7 +12,7 @@ from lemmaformer.builders.approximation.samples import sampled_fit
 from lemmaformer.checker.bounds import modulus, taylor, value_range
 from lemmaformer.checker.bounds.distance import model_order, precision, subdivide
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import BITS, NoBound, bits_of
+from lemmaformer.checker.bounds.intervals import BITS, NoBound
 from lemmaformer.checker.bounds.model_arithmetic import Model
 from lemmaformer.checker.bounds.models import Seen, model, step_models
 from lemmaformer.checker.bounds.polynomials import (
@@ -24,7 +24,7 @@ from lemmaformer.checker.bounds.polynomials import (
 )
 from lemmaformer.errors import LimitError
 from lemmaformer.network.boxes import Box, Point, centre_of, halves
-from lemmaformer.network.scalars import ball, short_text
+from lemmaformer.network.scalars import ball, bits_of, short_text
 
 # Fewer than a certificate allows itself, so that it can repeat every proof made here.
 _MAX_SPLITS = 800

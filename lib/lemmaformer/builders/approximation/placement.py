@@ -14,6 +14,7 @@ from lemmaformer.network import (
     total,
     variables,
 )
+from lemmaformer.network.wiring import multiplied
 
 
 def on_box(network: Transformer, domain: Domain) -> Transformer:
@@ -43,9 +44,8 @@ def on_box(network: Transformer, domain: Domain) -> Transformer:
     gated = list(map(relu, scaled))
     x = [total(u for u, (j, _) in zip(gated, rows, strict=True) if j == i) for i in range(d)]
     outputs = [
-        total(w * x[i] for i, w in inner.W.by_row.get(r, ()))
-        + (relu(carried[r]) + floors[r] if r in carried else 0)
-        for r in range(inner.outputs)
+        y + (relu(carried[r]) + floors[r] if r in carried else 0)
+        for r, y in enumerate(multiplied(inner.W, x))
     ]
     outer = Embedding(W.placed((len(B), d)), Matrix.from_rows(B))
     return compose(outer, block([*scaled, *carried.values()], outputs), *network.layers)

@@ -20,10 +20,10 @@ from lemmaformer.builders.compiler.lines import Bending
 from lemmaformer.builders.compiler.samples import Sampled
 from lemmaformer.builders.compiler.squares import FOLD_COST, LEAST_FOLDS, Folded
 from lemmaformer.checker.bounds.intervals import above
-from lemmaformer.checker.rewriting.lowering import on_grid, widened
+from lemmaformer.checker.rewriting.lowering import widened
 from lemmaformer.network.boxes import Span
 from lemmaformer.network.forms import CONSTANT, Form, combine
-from lemmaformer.network.scalars import ball
+from lemmaformer.network.scalars import ball, on_grid
 
 MAX_DEGREE = 24
 

@@ -11,7 +11,7 @@ from flint import ctx
 from lemmaformer.builders.compiler.assembly import assemble
 from lemmaformer.builders.compiler.budget import Plan, Planner
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import NoBound, bits_of
+from lemmaformer.checker.bounds.intervals import NoBound
 from lemmaformer.checker.certify.circuit import Unanalysable
 from lemmaformer.checker.certify.compiled.proof import error_bound
 from lemmaformer.checker.rewriting.graph import Graph
@@ -21,7 +21,7 @@ from lemmaformer.checker.rewriting.spans import EFFORTS, NoSpan
 from lemmaformer.checker.rewriting.witness import MAX_BITS, Witness
 from lemmaformer.errors import LimitError
 from lemmaformer.network import Transformer
-from lemmaformer.network.scalars import short_text
+from lemmaformer.network.scalars import bits_of, short_text
 
 MAX_NONZEROS = 1_000_000
 SHARE = Fraction(9, 10)

@@ -17,9 +17,8 @@ from lemmaformer.builders.compiler.lines import KNOT_COST, Bending, fit_line
 from lemmaformer.builders.compiler.samples import Sampled
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.intervals import above
-from lemmaformer.checker.rewriting.lowering import on_grid
 from lemmaformer.network.boxes import Span
-from lemmaformer.network.scalars import ball
+from lemmaformer.network.scalars import ball, on_grid
 
 MAX_COST = 100_000
 """The most weights in one gadget."""

@@ -11,10 +11,21 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from math import ceil
 
-from lemmaformer.checker.rewriting.lowering import on_grid, unit
-from lemmaformer.network import Affine, Attention, Embedding, FeedForward, Head, Matrix, Transformer
+from lemmaformer.checker.rewriting.lowering import unit
+from lemmaformer.network import (
+    Affine,
+    Attention,
+    Embedding,
+    FeedForward,
+    Head,
+    Matrix,
+    Transformer,
+    variables,
+    wiring,
+)
 from lemmaformer.network.boxes import Span, size_of
 from lemmaformer.network.forms import CONSTANT, Form, combine, extent
+from lemmaformer.network.scalars import on_grid
 
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
@@ -189,11 +200,7 @@ def _affine(forms: Sequence[Form], columns: dict[int, int]) -> Affine:
 
 
 def _head(head: _Head, columns: dict[int, int]) -> Head:
-    def picking(names: Sequence[int]) -> Matrix:
-        return Matrix((head.size, len(columns)), {(s, columns[n]): 1 for s, n in enumerate(names)})
-
-    into = {(columns[target], s): 1 for s, (_, target) in enumerate(head.means)}
-    V = picking([source for source, _ in head.means])
-    return Head(
-        Matrix(V.shape[::-1], into), V, picking(head.scores[1::2]), picking(head.scores[::2])
-    )
+    at = dict(zip(columns, stream := variables(len(columns)), strict=True))
+    values, into = ([at[name] for name in names] for names in zip(*head.means, strict=True))
+    scores = [at[name] for name in head.scores]
+    return wiring.head(stream, values=values, into=into, keys=scores[1::2], queries=scores[::2])

@@ -13,8 +13,8 @@ import numpy as np
 
 from lemmaformer.builders.compiler.gadget import ReluUnit, Written
 from lemmaformer.builders.compiler.samples import Sampled
-from lemmaformer.checker.rewriting.lowering import on_grid
 from lemmaformer.network.boxes import Span
+from lemmaformer.network.scalars import on_grid
 
 KNOT_COST = 3
 MAX_KNOTS = 30_000

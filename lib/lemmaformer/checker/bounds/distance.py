@@ -15,7 +15,7 @@ from operator import or_
 from flint import arb, ctx
 
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import ZERO, NoBound, above, below, bits_of
+from lemmaformer.checker.bounds.intervals import ZERO, NoBound, above, below
 from lemmaformer.checker.bounds.minimum import lowest_first
 from lemmaformer.checker.bounds.models import intervals, model
 from lemmaformer.checker.bounds.polynomials import (
@@ -32,7 +32,7 @@ from lemmaformer.checker.bounds.polynomials import (
 )
 from lemmaformer.errors import LimitError
 from lemmaformer.network.boxes import Box, Point, centre_of, halves
-from lemmaformer.network.scalars import ball
+from lemmaformer.network.scalars import ball, bits_of
 
 MAX_TERMS = 3_000
 

@@ -8,12 +8,12 @@ from functools import cached_property
 from flint import arb, ctx
 
 from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.bounds.intervals import BITS, above, bits_of, hull
+from lemmaformer.checker.bounds.intervals import BITS, above, hull
 from lemmaformer.checker.bounds.meaning import Operation
 from lemmaformer.checker.bounds.operations import ARITHMETIC, FAMILIES, OPERATIONS
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network.boxes import Box, cube
-from lemmaformer.network.scalars import ball, short_text
+from lemmaformer.network.scalars import ball, bits_of, short_text
 
 MAX_DIGITS = 1_000
 MAX_EXPONENT = 1_000

@@ -42,11 +42,6 @@ def below(x: arb) -> Fraction:
     return -above(-x)
 
 
-def bits_of(x: Fraction) -> int:
-    """The binary logarithm of |x|, to within 1."""
-    return x.numerator.bit_length() - x.denominator.bit_length()
-
-
 def magnitude(u: Interval) -> arb:
     """The largest absolute value in the interval."""
     return max(u[0].abs_upper(), u[1].abs_upper())

@@ -18,9 +18,9 @@ from lemmaformer.checker.certify.question import Question
 from lemmaformer.checker.certify.refutation import Miss, candidates, miss_at, shortened, violation
 from lemmaformer.checker.certify.structure import Votes
 from lemmaformer.checker.certify.unrolling import unroll
-from lemmaformer.evaluate.numbers import to_float
 from lemmaformer.network import Transformer
 from lemmaformer.network.boxes import Point
+from lemmaformer.network.scalars import to_float
 
 CLOSE = Fraction(101, 100)
 """Without eps, the search ends once the upper bound is within this factor of the lower."""

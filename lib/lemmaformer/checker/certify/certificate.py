@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -17,7 +17,7 @@ from lemmaformer.errors import InputError
 from lemmaformer.evidence.outcome import Outcome
 from lemmaformer.network import OrdinaryTransformer, Transformer, rational
 from lemmaformer.network.boxes import Point
-from lemmaformer.network.scalars import readable_text, short_text
+from lemmaformer.network.scalars import readable_text, short_text, to_decimal
 from lemmaformer.processes import job_count
 
 if TYPE_CHECKING:
@@ -231,8 +231,7 @@ def _place(question: Question, point: Point, write: Callable[[Fraction], str]) -
 
 
 def rounded_text(value: Fraction, rounding: str, digits: int = 4) -> str:
-    context = Context(prec=digits, rounding=rounding)
-    return f"{context.divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
+    return f"{to_decimal(value, digits, rounding):g}"
 
 
 def text_beside(value: Fraction, eps: Fraction) -> str:

@@ -20,10 +20,11 @@ from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.sampling import in_floats
 from lemmaformer.checker.certify.question import Question
 from lemmaformer.errors import InputError
-from lemmaformer.evaluate.numbers import Balls, ball_bounds, to_float
+from lemmaformer.evaluate.numbers import Balls, ball_bounds
 from lemmaformer.evaluate.passes import forward
 from lemmaformer.network import measure
 from lemmaformer.network.boxes import Point, Span
+from lemmaformer.network.scalars import to_float
 
 SAMPLES = (256, 4096)
 """The fewest and the most random points in a round of the search."""

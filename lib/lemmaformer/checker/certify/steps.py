@@ -24,7 +24,7 @@ from lemmaformer.checker.certify.unrolling import FormPass, Token, less, mean_of
 from lemmaformer.network import Matrix
 from lemmaformer.network.boxes import Box
 from lemmaformer.network.forms import CONSTANT, Form, combine, key_of
-from lemmaformer.network.scalars import to_fmpq, to_mpq
+from lemmaformer.network.scalars import rational, to_fmpq, to_mpq
 
 MAX_STEPS = 50_000
 
@@ -191,7 +191,7 @@ def on_a_basis(function: Callable[[Sequence[Form]], Form], rows: Sequence[Any]) 
     results = []
     for weights in reduced.tolist()[:rank]:
         nonzero = [
-            (place, mpq(int(w.p), int(w.q))) for place, w in zip(places, weights, strict=True) if w
+            (place, to_mpq(rational(w))) for place, w in zip(places, weights, strict=True) if w
         ]
         basis = [{n: w for (k, n), w in nonzero if k == j} for j in range(len(names))]
         results.append((nonzero[0][0], function(basis)))

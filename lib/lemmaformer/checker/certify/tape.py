@@ -18,9 +18,9 @@ from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.certify.question import Question
 from lemmaformer.checker.certify.steps import Curve, StepGraph
 from lemmaformer.checker.certify.symmetry import is_symmetric
-from lemmaformer.evaluate.numbers import to_float
 from lemmaformer.network import rational
 from lemmaformer.network.forms import CONSTANT, Form, combine
+from lemmaformer.network.scalars import to_float
 
 _LARGE = 2**14  # A matrix of so many entries is kept without its zeros.
 _FEW_TERMS = 4  # Not worth saving.

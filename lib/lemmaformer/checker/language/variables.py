@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
 from math import prod
 from typing import Any
@@ -11,7 +11,8 @@ from lemmaformer.checker.bounds import value_at
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.language.parser import NAME, feature_named, parse
 from lemmaformer.errors import InputError, LimitError
-from lemmaformer.network.scalars import rational, readable_text
+from lemmaformer.network.boxes import Span
+from lemmaformer.network.scalars import rational, readable_text, to_decimal
 from lemmaformer.network.shape import (
     entry_named,
     features_at_any_length,
@@ -22,8 +23,6 @@ from lemmaformer.network.shape import (
 MAX_ENTRIES = 1 << 16
 MAX_END = 10**300
 _END_DIGITS = 17  # An irrational end is rounded outwards to so many, which tell all floats apart.
-
-Side = tuple[Fraction, Fraction]
 
 
 def read_domain(
@@ -75,7 +74,7 @@ def read_domain(
     return _by_place(sides, size, _side("--domain", (0, 1) if domain is None else domain))
 
 
-def _in_order(sides: dict[str, Side], shape: tuple[int, int]) -> Domain:
+def _in_order(sides: dict[str, Span], shape: tuple[int, int]) -> Domain:
     d, n = shape
     if len(sides) != d * n:
         raise InputError(
@@ -86,7 +85,7 @@ def _in_order(sides: dict[str, Side], shape: tuple[int, int]) -> Domain:
     return Domain.from_columns(shape, box, list(sides))
 
 
-def _by_place(sides: dict[str, Side], shape: tuple[int, int], others: Side) -> Domain:
+def _by_place(sides: dict[str, Span], shape: tuple[int, int], others: Span) -> Domain:
     d, n = shape
     box, given = [others] * (d * n), dict[int, str]()
     for name, side in sides.items():
@@ -101,12 +100,12 @@ def _by_place(sides: dict[str, Side], shape: tuple[int, int], others: Side) -> D
     return Domain(shape, tuple(box))
 
 
-def _sides(variables: Any) -> dict[str, Side]:
+def _sides(variables: Any) -> dict[str, Span]:
     if isinstance(variables, str):
         variables = [variables]
     if not isinstance(variables, Mapping | list | tuple | None):
         raise InputError('give the variables as a mapping, like {"m": (1, 5), "r": (1, 2)}.')
-    sides: dict[str, Side] = {}
+    sides: dict[str, Span] = {}
     for item in variables.items() if isinstance(variables, Mapping) else variables or ():
         if isinstance(item, str):
             item = item.split("=", 1)
@@ -125,7 +124,7 @@ def _sides(variables: Any) -> dict[str, Side]:
     return sides
 
 
-def _side(option: str, interval: Any) -> Side:
+def _side(option: str, interval: Any) -> Span:
     if hasattr(interval, "tolist"):
         interval = interval.tolist()
     ends = interval.split(":") if isinstance(interval, str) else interval
@@ -162,5 +161,4 @@ def _end(option: str, end: Any, *, upper: bool) -> Fraction:
     if constant.steps[-1].operation == "number":
         return constant.steps[-1].value
     bound = value_at(constant, ())[upper]
-    outwards = Context(prec=_END_DIGITS, rounding=ROUND_CEILING if upper else ROUND_FLOOR)
-    return Fraction(outwards.divide(Decimal(bound.numerator), Decimal(bound.denominator)))
+    return Fraction(to_decimal(bound, _END_DIGITS, ROUND_CEILING if upper else ROUND_FLOOR))

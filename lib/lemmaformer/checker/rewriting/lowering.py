@@ -7,7 +7,7 @@
 With the position p of a token, the last one picks that token's value out of all of them.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -16,7 +16,6 @@ from math import ceil, floor
 from flint import ctx
 
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import bits_of
 from lemmaformer.checker.rewriting.cores import as_power, core, expression, groups, is_affine
 from lemmaformer.checker.rewriting.graph import Graph, Part, Quantity
 from lemmaformer.checker.rewriting.identities import Rewriter, Strategy
@@ -26,6 +25,7 @@ from lemmaformer.checker.rewriting.terms import HEADS, Term, product, total, var
 from lemmaformer.errors import LimitError
 from lemmaformer.network.boxes import Span, size_of, span_of_sum
 from lemmaformer.network.forms import CONSTANT, combine
+from lemmaformer.network.scalars import bits_of, on_grid
 
 GUARD_BITS = 32
 """Ranges are computed with so many bits more than an irrational constant keeps."""
@@ -66,12 +66,6 @@ class Formulas:
                 yield
         except RecursionError:
             raise LimitError("the formula is nested too deeply.") from None
-
-
-def on_grid(x: Fraction, scale: Fraction, way: Callable[[Fraction], int] = round) -> Fraction:
-    """x, rounded to a multiple of a power of two that is about `scale`."""
-    step = Fraction(2) ** bits_of(scale)
-    return way(x / step) * step
 
 
 def unit(size: Fraction) -> Fraction:

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding.outwards import blurred, down, nearest, plus_up, up
-from lemmaformer.checker.rounding.values import times
+from lemmaformer.evaluate.batch import times
 from lemmaformer.network import Matrix
 
 

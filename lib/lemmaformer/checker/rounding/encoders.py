@@ -5,6 +5,7 @@ ranges, and what a norm really does is one more error, beside rounding.
 """
 
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from lemmaformer.checker.rounding.propagation import steepness_of
 from lemmaformer.checker.rounding.search import RoundingBound
 from lemmaformer.checker.rounding.values import Tracked, joined
 from lemmaformer.network import Affine, Matrix, Norm, OrdinaryTransformer, Transformer
+from lemmaformer.network.equations import dealt
 from lemmaformer.network.matrix import beside
 
 _SCALINGS = 6
@@ -130,17 +132,11 @@ class EncoderBound(RoundingBound):
         # Scaled, a number may lie at the other end of its binade, where rounding costs double.
         Q = replace(Q, error=up(Q.error + own + 2 * self.format.gamma(_SCALINGS) * partial))
         mixed = []
-        for index in range(ours.heads):
-            rows = slice(index * size, (index + 1) * size)
+        for run, head in zip_longest(dealt(ours.heads, V, K, Q), theirs.heads):
             steepness = np.zeros((size, *Q.low.shape[1:]))
-            if index < len(theirs.heads):
-                head = theirs.heads[index]
-                steepness[: head.V.shape[0]] = steepness_of(head, Q[rows])
-            mixed.append(
-                self.errors.attend(
-                    V[rows], K[rows], Q[rows], steepness=steepness, scalings=_SCALINGS
-                )
-            )
+            if head:
+                steepness[: head.V.shape[0]] = steepness_of(head, run[2])
+            mixed.append(self.errors.attend(*run, steepness=steepness, scalings=_SCALINGS))
         return joined(mixed)
 
     def _read(

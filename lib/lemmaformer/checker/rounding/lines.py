@@ -17,7 +17,8 @@ from scipy import sparse
 
 from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding.outwards import blur, blurred, nearest, plus_up, up
-from lemmaformer.checker.rounding.values import Tracked, times
+from lemmaformer.checker.rounding.values import Tracked
+from lemmaformer.evaluate.batch import times
 from lemmaformer.network import Matrix
 from lemmaformer.network.broken_lines import BrokenLine
 from lemmaformer.network.forms import Row, direction_of

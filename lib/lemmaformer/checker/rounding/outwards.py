@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lemmaformer.checker.bounds.arrays import Array
-from lemmaformer.network.scalars import rational
+from lemmaformer.network.scalars import rational, to_float
 
 _ULP = 2.0**-52
 _SLACK = 1 + 2.0**-26
@@ -37,14 +37,7 @@ def blur(size: Any, roundings: Any) -> Array:
 
 def nearest(numbers: Iterable[Any]) -> Array:
     """Rationals as floats, each within one rounding. `blurred` says how large that may be."""
-    return np.array([_float(q) for q in numbers], dtype=float)
-
-
-def _float(number: Any) -> float:
-    try:
-        return float(number)
-    except OverflowError:
-        return np.inf if number > 0 else -np.inf
+    return np.array([to_float(q) for q in numbers], dtype=float)
 
 
 def blurred(floats: Any) -> Array:

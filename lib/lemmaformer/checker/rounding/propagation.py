@@ -17,7 +17,7 @@ from lemmaformer.checker.rounding.softmax import attended, logit_error
 from lemmaformer.checker.rounding.sums import RoundedSums, bias_of
 from lemmaformer.checker.rounding.values import Tracked, joined
 from lemmaformer.network import Matrix
-from lemmaformer.network.equations import Pass
+from lemmaformer.network.equations import Pass, dealt
 from lemmaformer.network.matrix import beside
 
 T = TypeVar("T")
@@ -172,12 +172,8 @@ class ErrorPass(Pass[Tracked]):
     def multihead(
         self, values: Tracked, keys: Tracked, queries: Tracked, heads: int, causal: bool
     ) -> Tracked:
-        def share(X: Tracked, index: int) -> Tracked:
-            size = len(X.low) // heads
-            return X[index * size : (index + 1) * size]
-
-        shares = ([share(X, index) for X in (values, keys, queries)] for index in range(heads))
-        return joined([self.attend(V, K, Q, masked=causal) for V, K, Q in shares])
+        runs = dealt(heads, values, keys, queries)
+        return joined([self.attend(V, K, Q, masked=causal) for V, K, Q in runs])
 
     def plus(self, X: Tracked, Y: Tracked) -> Tracked:
         size = len(X.low)

@@ -18,7 +18,8 @@ from scipy import sparse
 from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding.formats import Format
 from lemmaformer.checker.rounding.outwards import around, up
-from lemmaformer.checker.rounding.values import Tracked, times
+from lemmaformer.checker.rounding.values import Tracked
+from lemmaformer.evaluate.batch import times
 from lemmaformer.network import Matrix
 
 

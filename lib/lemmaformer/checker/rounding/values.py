@@ -42,6 +42,9 @@ class Tracked:
         """A bound on the size of the computed value, and of the exact one."""
         return np.maximum(self.positive, self.negative)
 
+    def __len__(self) -> int:
+        return len(self.low)
+
     def __getitem__(self, features: Any) -> "Tracked":
         return Tracked(self.low[features], self.high[features], self.error[features])
 
@@ -58,9 +61,3 @@ def joined(parts: Sequence[Tracked]) -> Tracked:
     return Tracked(
         *(np.concatenate([np.broadcast_to(x, (len(x), *boxes)) for x in xs]) for xs in arrays)
     )
-
-
-def times(matrix: Any, X: Array) -> Array:
-    """A sparse matrix, applied to the features."""
-    flat = X.reshape(len(X), X.shape[1] * X.shape[2])
-    return np.asarray(matrix @ flat).reshape(matrix.shape[0], *X.shape[1:])

@@ -26,12 +26,12 @@ from typing import Any
 
 from lemmaformer.constructions.polynomials import Exponent
 from lemmaformer.network import Linear, relu, total
+from lemmaformer.network.scalars import power_below
 
 
 def power_above(x: Fraction) -> Fraction:
     """The least power of two that exceeds x > 0."""
-    power = Fraction(2) ** (x.numerator.bit_length() - x.denominator.bit_length())
-    return power if power > x else 2 * power
+    return 2 * power_below(x)
 
 
 def square(z: Linear, folds: int) -> Linear:

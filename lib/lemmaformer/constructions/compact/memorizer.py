@@ -25,7 +25,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lemmaformer.constructions.compact.plateaus import lookup, power_of_two, rank, thresholds
+from lemmaformer.constructions.compact.plateaus import lookup, rank, thresholds
 from lemmaformer.constructions.sequences import (
     Rows,
     clashes,
@@ -34,7 +34,6 @@ from lemmaformer.constructions.sequences import (
     name_rows,
 )
 from lemmaformer.errors import InputError, LimitError
-from lemmaformer.evaluate.numbers import to_float
 from lemmaformer.network import (
     Attention,
     Embedding,
@@ -48,6 +47,7 @@ from lemmaformer.network import (
     total,
     variables,
 )
+from lemmaformer.network.scalars import power_below, to_float
 
 MAX_KEYS = 250_000
 _DRAWS = 24
@@ -122,7 +122,7 @@ def _in_order(
     for k in range(n):
         mine = parts[k * d : (k + 1) * d]
         # The gate must outweigh this place's projection of a token from any other place.
-        gate = 4 * power_of_two(sum(map(_Part.largest, mine, reach), Fraction(1)))
+        gate = 4 * power_below(sum(map(_Part.largest, mine, reach), Fraction(1)))
         _require_range(gate * n)
         elsewhere = relu(position - k) + relu(k - position)
         summands.append(relu(1 + total(map(_Part.of, mine, x)) - elsewhere * gate))

@@ -13,12 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lemmaformer.network import Linear, relu, total
-
-
-def power_of_two(value: Fraction) -> Fraction:
-    """Return the largest power of two that is at most a positive number."""
-    guess = Fraction(2) ** (value.numerator.bit_length() - value.denominator.bit_length())
-    return guess if guess <= value else guess / 2
+from lemmaformer.network.scalars import power_below
 
 
 def lookup(z: Linear, keys: NDArray[np.float64], values: Sequence[Fraction]) -> Linear:
@@ -31,7 +26,7 @@ def lookup(z: Linear, keys: NDArray[np.float64], values: Sequence[Fraction]) -> 
     outside: list[list[Linear]] = [[] for _ in runs]
     for index, (below, above) in enumerate(pairwise(runs)):
         low, high = Fraction(keys[below[-1]]), Fraction(keys[above[0]])
-        width = power_of_two((high - low) / 4)
+        width = power_below((high - low) / 4)
         ramp = z / width - math.ceil((3 * low + high) / 4 / width)
         outside[index].append(relu(ramp))
         outside[index + 1].append(relu(1 - ramp))
@@ -46,7 +41,7 @@ def thresholds(values: Iterable[Fraction]) -> list[tuple[Fraction, Fraction]]:
     A width is a power of two, and a start rounds to the lower of its two floats.
     """
     both = sorted({end for value in set(values) for end in (value, Fraction(float(value)))})
-    return [(a, power_of_two(b - a)) for a, b in pairwise(both) if float(a) != float(b)]
+    return [(a, power_below(b - a)) for a, b in pairwise(both) if float(a) != float(b)]
 
 
 def rank(x: Linear, steps: Iterable[tuple[Fraction, Fraction]]) -> Linear:

@@ -9,7 +9,7 @@ import sympy
 
 from lemmaformer.errors import InputError
 from lemmaformer.network import rational
-from lemmaformer.network.scalars import scalar
+from lemmaformer.network.scalars import bits_of, on_grid, scalar
 
 _BITS = 40
 
@@ -48,8 +48,7 @@ def round_down(value: Any) -> Fraction:
     # Thirty correct digits leave the true value above this one.
     near = rational(number.evalf(30, strict=True))
     below = near - abs(near) / 10**25
-    unit = Fraction(2) ** (near.numerator.bit_length() - near.denominator.bit_length() - _BITS)
-    return math.floor(below / unit) * unit
+    return on_grid(below, Fraction(2) ** (bits_of(near) - _BITS), math.floor)
 
 
 def round_up(value: Any) -> Fraction:

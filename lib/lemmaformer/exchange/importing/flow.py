@@ -12,6 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network import Affine, Embedding, Matrix, Norm, Readout, SelfAttention
@@ -88,10 +89,13 @@ def exact(numbers: Any) -> list[Fraction]:
 
 
 def exact_matrix(array: Any) -> Matrix:
-    """Return an array of floats, with two axes, exactly."""
-    rows, columns = np.nonzero(array)
-    positions = zip(rows.tolist(), columns.tolist(), strict=True)
-    return Matrix(array.shape, dict(zip(positions, exact(array[rows, columns]), strict=True)))
+    """Return a dense or a sparse array of floats exactly. With one axis, it is a column."""
+    if array.ndim not in (1, 2):
+        raise InputError(f"a weight cannot have the shape {array.shape}.")
+    W = sparse.coo_array(array.reshape(array.shape[0], -1))
+    W.sum_duplicates()
+    positions = zip(W.row.tolist(), W.col.tolist(), strict=True)
+    return Matrix(W.shape, dict(zip(positions, exact(W.data), strict=True)))
 
 
 def linear(W: Matrix) -> Affine:

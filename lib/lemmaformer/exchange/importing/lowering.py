@@ -22,11 +22,12 @@ from lemmaformer.network import (
     block,
     head,
     relu,
-    total,
     variables,
 )
+from lemmaformer.network.equations import dealt
 from lemmaformer.network.ordinary import OrdinaryLayer
 from lemmaformer.network.storage import MAX_NESTING
+from lemmaformer.network.wiring import multiplied
 
 MAX_LAYERS = 10_000
 
@@ -117,7 +118,7 @@ class _Standard:
             case Activation():
                 return list(map(relu, x))
             case Affine(W, B) | Embedding(W, B):
-                rows = zip(_times(W, x), B.to_rows(), strict=True)
+                rows = zip(multiplied(W, x), B.to_rows(), strict=True)
                 return [y + self.constant(row) for y, row in rows]
             case Readout():
                 same, none = linear(Matrix.identity(len(x))), linear(Matrix((len(x),) * 2))
@@ -152,12 +153,9 @@ class _Standard:
 
         # The keys' bias moves all of a column's logits alike, which the softmax ignores. The
         # values' bias comes through an average whole.
-        V, K, Q = (_times(affine.W, stream[source]) for affine in (layer.V, layer.K, layer.Q))
-        Q = [q + bias for q, bias in zip(Q, _times(layer.Q.b, stream[one]), strict=True)]
-        O, H = _times(layer.O.W.transposed(), stream[target]), layer.heads
-        runs = (
-            [Z[h * len(Z) // H : (h + 1) * len(Z) // H] for Z in (O, V, K, Q)] for h in range(H)
-        )
+        V, K, Q = (multiplied(affine.W, stream[source]) for affine in (layer.V, layer.K, layer.Q))
+        Q = [q + bias for q, bias in zip(Q, multiplied(layer.Q.b, stream[one]), strict=True)]
+        runs = dealt(layer.heads, multiplied(layer.O.W.transposed(), stream[target]), V, K, Q)
         heads = [head(stream, into=o, values=v, keys=k, queries=q) for o, v, k, q in runs]
         self.layers.append(Attention(len(stream), heads))
         bias = layer.O.W @ layer.V.b + layer.O.b
@@ -169,7 +167,3 @@ class _Standard:
             isinstance(later.step, Sum) and set(later.inputs) == {node, node.gate}
             for later in self.nodes
         )
-
-
-def _times(W: Matrix, x: Vector) -> Vector:
-    return [total(x[j] * w for j, w in W.by_row.get(i, ())) for i in range(W.shape[0])]

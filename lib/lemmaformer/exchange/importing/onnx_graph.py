@@ -17,8 +17,8 @@ from lemmaformer.exchange.importing.labels import MIXES_BATCH, Array, Reader, va
 from lemmaformer.exchange.importing.lowering import network_of
 from lemmaformer.exchange.importing.onnx_terms import evaluated, require_same_arithmetic
 from lemmaformer.exchange.importing.own import own_network
+from lemmaformer.exchange.importing.torch_operations import OPERATIONS
 from lemmaformer.exchange.tensors import METADATA_KEY
-from lemmaformer.network import Activation
 
 _FLOATS = (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE)
 _BATCHES = (3, 1)
@@ -119,14 +119,8 @@ def _operand(x: Any) -> Array:
 
 
 def _matmul(r: Reader, A: Array, B: Array) -> Array:
-    if not varies(A) and not varies(B):
-        return A @ B
-    Y = r.matmul(A[None] if A.ndim == 1 else A, B[:, None] if B.ndim == 1 else B)
+    Y = _product(r, A[None] if A.ndim == 1 else A, B[:, None] if B.ndim == 1 else B, "mm")
     return Y.squeeze((-2,) * (A.ndim == 1) + (-1,) * (B.ndim == 1))
-
-
-def _times(r: Reader, x: Array, factor: float) -> Array:
-    return r.times(x, np.array(factor, float)) if varies(x) else x * factor
 
 
 def _gemm(
@@ -140,14 +134,14 @@ def _gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Array:
-    Y = _times(r, _matmul(r, A.T if transA else A, B.T if transB else B), alpha)
-    return Y if C is None else r.plus(Y, _times(r, C, beta))
+    Y = OPERATIONS["mul"](r, _matmul(r, A.T if transA else A, B.T if transB else B), alpha)
+    return Y if C is None else OPERATIONS["add"](r, Y, C, beta)
 
 
-def _product(r: Reader, a: Array, b: Array) -> Array:
+def _product(r: Reader, a: Array, b: Array, rule: str = "mul") -> Array:
     if varies(a) and varies(b):
         raise InputError("it multiplies two values that depend on the input.")
-    return r.times(a, b)
+    return OPERATIONS[rule](r, a, b)
 
 
 def _divide(r: Reader, a: Array, b: Array) -> Array:
@@ -200,12 +194,9 @@ def _axes(axes: Any) -> Any:
 _COMPUTING: dict[str, Callable[..., Array]] = {
     "Gemm": _gemm,
     "MatMul": _matmul,
-    "Add": lambda r, a, b: r.plus(a, b),
-    "Sub": lambda r, a, b: r.plus(a, _times(r, b, -1)),
+    **{name: OPERATIONS[name.lower()] for name in ("Add", "Sub", "Neg", "Relu")},
     "Mul": _product,
     "Div": _divide,
-    "Neg": lambda r, x: _times(r, x, -1),
-    "Relu": lambda r, x: r.each(Activation("relu"), x),
     "Concat": lambda r, *parts, axis: r.joined(list(parts), axis),
     "Cast": _cast,
     "Dropout": _dropout,

@@ -2,54 +2,45 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, get_args
 
 import numpy as np
-from scipy import sparse
 
-from lemmaformer.errors import InputError, at
-from lemmaformer.exchange.importing.flow import exact, require_few
+from lemmaformer.errors import InputError, at, damaged
+from lemmaformer.exchange.importing.flow import exact_matrix, require_few
 from lemmaformer.exchange.tensors import Tensors
 from lemmaformer.network import (
-    Activation,
-    Affine,
     Attention,
     Embedding,
     FeedForward,
     Head,
     Matrix,
-    Norm,
     OrdinaryTransformer,
-    Readout,
-    Residual,
-    SelfAttention,
     Transformer,
     compose,
 )
 from lemmaformer.network.lipschitz.layers import InContextAttention, Mlp
 from lemmaformer.network.lipschitz.spectral import norm_at_most
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
+from lemmaformer.network.ordinary import OrdinaryLayer
+
+_KINDS = {
+    layer.kind: layer for layer in (*get_args(OrdinaryLayer), FeedForward, Mlp, InContextAttention)
+}
 
 _LAST_DIGITS = 8
 """Rounding W and τ can lift τ‖W‖² by this many units of the last place."""
 
 
+@damaged("its metadata are damaged ({}). Export it again.")
 def own_network(tensors: Tensors, tokens: int | None = None) -> Any:
     """Make the exact network of some tensors. A bare layer is given `tokens` tokens."""
-    try:
-        return _network(tensors, tokens)
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
-        raise InputError(f"its metadata are damaged ({error!r:.100}). Export it again.") from None
-
-
-def _network(tensors: Tensors, tokens: int | None) -> Any:
     require_few(sum(int((weight != 0).sum()) for weight in tensors.weights.values()))
     matrices = {}
     for name, weight in tensors.weights.items():
         with at(name):
-            matrices[name] = _matrix(weight)
+            matrices[name] = exact_matrix(weight)
     layers = [_layer(layer) for layer in tensors.layers(matrices.__getitem__)]
     stated, dtype = tensors.stated(), tensors.plan["dtype"]
     if tensors.lipschitz:
@@ -70,40 +61,18 @@ def _network(tensors: Tensors, tokens: int | None) -> Any:
     return network
 
 
-def _matrix(weight: Any) -> Matrix:
-    if weight.ndim not in (1, 2):
-        raise InputError(f"a weight cannot have the shape {weight.shape}.")
-    W = sparse.coo_array(weight.reshape(weight.shape[0], -1))
-    W.sum_duplicates()
-    positions = zip(W.row.tolist(), W.col.tolist(), strict=True)
-    return Matrix(W.shape, dict(zip(positions, exact(W.data), strict=True)))
-
-
-def _layer(layer: Any) -> Any:
-    match layer.kind:
-        case "embedding":
-            return Embedding(layer.W, layer.B)
-        case "affine":
-            return Affine(layer.W, layer.b)
-        case "feedforward":
-            return FeedForward([Affine(affine.W, affine.b) for affine in layer.affine])
-        case "mlp":
-            return Mlp(layer.W, layer.b, layer.tau[0, 0])
-        case "in context":
-            return InContextAttention(layer.A, layer.eta[0, 0])
-        case "norm":
-            return Norm(layer.gain, layer.bias, layer.eps, layer.centred)
-        case "activation":
-            return Activation(layer.function)
-        case "self-attention":
-            Q, K, V, O = (Affine(part.W, part.b) for part in (layer.Q, layer.K, layer.V, layer.O))
-            return SelfAttention(Q, K, V, O, layer.heads, layer.causal)
-        case "residual":
-            return Residual([*map(_layer, layer.branch)], [*map(_layer, layer.shortcut)])
-        case "readout":
-            return Readout(layer.token)
-    (stacked,) = layer.heads
-    return _unstacked(Head(stacked.O, stacked.V, stacked.K, stacked.Q), stacked.count)
+def _layer(part: Any) -> Any:
+    """Turn a part of `Tensors.layers` into the class of its kind, whose fields it has."""
+    if isinstance(part, list):
+        return list(map(_layer, part))
+    if not isinstance(part, SimpleNamespace):
+        return part
+    given = vars(part).copy()
+    if (kind := given.pop("kind", "affine")) == "attention":
+        (stacked,) = part.heads
+        return _unstacked(Head(stacked.O, stacked.V, stacked.K, stacked.Q), stacked.count)
+    given |= {step: given[step][0, 0] for step in given.keys() & {"tau", "eta"}}
+    return _KINDS[kind](**{key: _layer(value) for key, value in given.items()})
 
 
 def _unstacked(stacked: Head, count: int) -> Attention:

@@ -7,7 +7,6 @@ from fractions import Fraction
 from flint import ctx
 
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import bits_of
 from lemmaformer.checker.certify.circuit import Unanalysable
 from lemmaformer.checker.certify.compiled.proof import on_built_box, prove
 from lemmaformer.checker.coq.proving.identities import FollowedRewriter
@@ -25,6 +24,7 @@ from lemmaformer.checker.rewriting.lowering import GUARD_BITS
 from lemmaformer.checker.rewriting.witness import Witness, read_witness
 from lemmaformer.network import Transformer
 from lemmaformer.network.boxes import sign_of
+from lemmaformer.network.scalars import bits_of
 
 _RANGE_BITS = 44
 """Coq computes ranges with so many bits more than eps and the formula's numbers ask for."""

@@ -5,7 +5,6 @@ from fractions import Fraction
 from itertools import count
 from math import ceil
 
-from lemmaformer.checker.bounds.intervals import bits_of
 from lemmaformer.checker.certify.compiled.curves import CurveGadget
 from lemmaformer.checker.certify.compiled.folds import parabola
 from lemmaformer.checker.certify.compiled.proof import WitnessProof
@@ -13,11 +12,12 @@ from lemmaformer.checker.coq.proving.lowering import FollowedLowering, Summand, 
 from lemmaformer.checker.coq.proving.script import CoqTerm, Fact, interval, near_rule, record
 from lemmaformer.checker.coq.verbatim import NotInCoq
 from lemmaformer.checker.rewriting.graph import Graph, Quantity
-from lemmaformer.checker.rewriting.lowering import GUARD_BITS, needed_parts, on_grid, pruned
+from lemmaformer.checker.rewriting.lowering import GUARD_BITS, needed_parts, pruned
 from lemmaformer.checker.rewriting.witness import Place
 from lemmaformer.network import Attention, Transformer
 from lemmaformer.network.boxes import size_of
 from lemmaformer.network.forms import CONSTANT
+from lemmaformer.network.scalars import bits_of, on_grid
 
 _MOST_MARGIN = Fraction(1, 12)
 _LINE_DEGREE, _SERIES_DEGREE = 2, 7

@@ -7,10 +7,10 @@ from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.coq.proving.script import CoqTerm, Fact, algebra, interval, rule
 from lemmaformer.checker.coq.proving.trees import Trees, binary, constant, head_score
 from lemmaformer.checker.rewriting.cores import as_line, core, groups
-from lemmaformer.checker.rewriting.lowering import on_grid
 from lemmaformer.checker.rewriting.spans import EFFORTS, Spans
 from lemmaformer.checker.rewriting.terms import VARIABLES, Term, product, total
 from lemmaformer.network.boxes import Span, common, size_of, span_of_sum
+from lemmaformer.network.scalars import on_grid
 
 _SPARE_HALVINGS = 64
 
