@@ -5,10 +5,11 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from lemmaformer.capacity.measured import capacity_from, read_resolution
+from lemmaformer.capacity.measured import capacity_from
 from lemmaformer.errors import InputError
 from lemmaformer.lipschitz.context_bounds import constants, has_constants
 from lemmaformer.network import OrdinaryTransformer, Transformer, measure, rational
+from lemmaformer.network.arguments import positive
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.ordinary import in_words
 from lemmaformer.network.scalars import exact_text
@@ -23,7 +24,7 @@ def describe(network: Any, *, resolution: Any = "0.01") -> dict[str, Any]:
     A capacity bound, which may be far past floating point, is a decimal in a string. The entropy
     is that of a cover of radius `resolution`.
     """
-    resolution = read_resolution(resolution)
+    resolution = positive("the resolution", resolution)
     if isinstance(network, Transformer):
         measured = _standard(network, resolution)
     elif isinstance(network, LipschitzTransformer):

@@ -9,7 +9,6 @@ import pytest
 from lemmaformer.constructions.compact import horner, lookup
 from lemmaformer.constructions.compact.approximator import (
     compact_network,
-    compact_size,
     estimate_size,
     median_of,
 )
@@ -238,15 +237,15 @@ CASES = [
 ]
 # For each case: nonzeros measured, counted and estimated, and the last block's depth.
 SIZES = [
-    (7, 7, 7, 1),
-    (22, 24, 24, 4),
-    (582, 596, 633, 16),
-    (60, 60, 60, 8),
-    (1440, 1476, 1522, 19),
-    (927, 951, 951, 19),
-    (3125, 3183, 3183, 16),
-    (366, 375, 391, 10),
-    (2942, 3007, 3007, 14),
+    (7, 7, 1),
+    (22, 24, 4),
+    (582, 633, 16),
+    (60, 60, 8),
+    (1440, 1522, 19),
+    (927, 951, 19),
+    (3125, 3183, 16),
+    (366, 391, 10),
+    (2942, 3007, 14),
 ]
 
 
@@ -280,7 +279,6 @@ def test_sizes_are_counted_without_building(case, expected):
     shape, resolution, degree, outputs = case
     tables = random_tables(resolution, degree, outputs)
     sizes = measure(compact_network(shape, tables, tolerance=TOLERANCE))
-    counted = compact_size(shape, tables, tolerance=TOLERANCE)
     magnitude = {a: F(1, 3 ** sum(a)) for a in tables[0].exponents}
     estimate = estimate_size(
         shape,
@@ -290,9 +288,8 @@ def test_sizes_are_counted_without_building(case, expected):
         tolerance=TOLERANCE,
         magnitude=magnitude,
     )
-    assert sizes.nonzero_parameters <= counted <= 1.03 * sizes.nonzero_parameters + 2
-    assert counted <= estimate <= 1.15 * counted
-    assert (sizes.nonzero_parameters, counted, estimate, sizes.size_tuple[-1][0]) == expected
+    assert sizes.nonzero_parameters <= estimate <= 1.15 * sizes.nonzero_parameters + 2
+    assert (sizes.nonzero_parameters, estimate, sizes.size_tuple[-1][0]) == expected
 
 
 def test_one_magnitude_stands_for_all_and_zero_coefficients_cost_nothing():
@@ -304,8 +301,7 @@ def test_one_magnitude_stands_for_all_and_zero_coefficients_cost_nothing():
     assert size() == size(magnitude=dict.fromkeys(exponents, F(1))) < size(magnitude=4)
     tables = tables_of([2, 0], 2, square_of_first)
     network = compact_network((1, 2), tables, tolerance=TOLERANCE)
-    counted = compact_size((1, 2), tables, tolerance=TOLERANCE)
-    assert measure(network).nonzero_parameters <= counted < size() / 2
+    assert measure(network).nonzero_parameters < size() / 2
     assert size(magnitude={a: F(not a[1]) for a in exponents}) < size() / 2
 
 

@@ -18,6 +18,7 @@ from lemmaformer.constructions.sequences import (
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.evaluate import Evaluator, forward_batch
 from lemmaformer.network import ClaimedError, Transformer, measure
+from lemmaformer.network.arguments import one_of
 from lemmaformer.network.scalars import to_float
 from lemmaformer.network.shape import parse_shape
 
@@ -59,8 +60,7 @@ def memorize(
     >>> predict(network, [[[1, 0]]])
     [[[Decimal('1'), Decimal('1')]]]
     """
-    if construction not in ("compact", "paper"):
-        raise InputError(f'the construction must be "compact" or "paper", not {construction!r}.')
+    one_of("the construction", construction, "compact", "paper")
     size = None if shape is None else parse_shape(shape)
 
     def admit(rows: int, tokens: int, varied: bool) -> None:

@@ -19,9 +19,9 @@ from lemmaformer.capacity.layers import AttentionClass, EmbeddingClass, FeedForw
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate import Balls
 from lemmaformer.network import Embedding, FeedForward, Sizes, Transformer, measure, rational
+from lemmaformer.network.arguments import positive
 from lemmaformer.network.boxes import size_of
 from lemmaformer.network.layers import Layer, layers_of
-from lemmaformer.network.scalars import short_text
 
 BALLS = Balls(192)
 DIGITS = 4
@@ -56,7 +56,7 @@ def capacity_of(network: Transformer, *, resolution: Any = "0.01") -> Capacity:
 
 def capacity_from(network: Transformer, sizes: Sizes, resolution: Any) -> Capacity:
     """Do the work of `capacity_of`, for a caller that has measured the network already."""
-    resolution = read_resolution(resolution)
+    resolution = positive("the resolution", resolution)
     blocks, attentions = sizes.size_tuple[::2], sizes.size_tuple[1::2] or [(1, 1)]
     with BALLS.active():
         L, W = (_from_one(max(column)) for column in zip(*blocks, strict=True))
@@ -85,14 +85,6 @@ def capacity_from(network: Transformer, sizes: Sizes, resolution: Any) -> Capaci
             resolution=resolution,
             entropy=round_up(entropy),
         )
-
-
-def read_resolution(value: Any) -> Fraction:
-    """Read the radius of a cover."""
-    resolution = rational(value)
-    if resolution <= 0:
-        raise InputError(f"the resolution must be positive, such as 0.01, not {short_text(value)}.")
-    return resolution
 
 
 def layer_classes(

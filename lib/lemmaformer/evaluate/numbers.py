@@ -15,6 +15,7 @@ import flint
 import mpmath
 
 from lemmaformer.errors import InputError
+from lemmaformer.network.arguments import one_of
 from lemmaformer.network.ordinary import GELU_CUBIC
 from lemmaformer.network.scalars import ball, rational, to_float, to_mpq
 
@@ -150,8 +151,7 @@ class Floats(Numbers):
     dtype: str = "float64"
 
     def __post_init__(self) -> None:
-        if self.dtype not in ("float64", "float32"):
-            raise InputError(f'the type must be "float64" or "float32", not {self.dtype!r}.')
+        one_of("the type", self.dtype, "float64", "float32")
 
     def active(self) -> AbstractContextManager[Any]:
         import numpy as np

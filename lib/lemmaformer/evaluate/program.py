@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 from gmpy2 import mpq
 
 from lemmaformer.errors import InputError
+from lemmaformer.graphs import reached
 from lemmaformer.network.broken_lines import BrokenLine
 from lemmaformer.network.equations import Pass
 from lemmaformer.network.forms import Row, collect, direction_of
@@ -100,7 +101,9 @@ def compile_network(network: Network) -> Program:
     """Compile a Transformer or a bare layer with rational weights."""
     layers, compiler = layers_of(network), _Compiler()
     values = compiler.run(layers, [compiler.emit(Given(row)) for row in range(network.inputs)])
-    return compiler.finish([compiler.register(value) for value in values])
+    outputs, instructions = list(map(compiler.register, values)), list(compiler.registers)
+    needed = reached(outputs, lambda register: _reads(instructions[register]))
+    return Program({register: instructions[register] for register in sorted(needed)}, outputs)
 
 
 class _Compiler(Pass[list[Value]]):
@@ -198,13 +201,6 @@ class _Compiler(Pass[list[Value]]):
             for i, row in self.rows(W, Y).items():
                 sums[i] += row
         return [self.linear(self.gather(row)) for row in sums]
-
-    def finish(self, outputs: list[int]) -> Program:
-        needed = set(outputs)
-        for instruction, register in reversed(self.registers.items()):
-            if register in needed:
-                needed.update(_reads(instruction))
-        return Program({r: i for i, r in self.registers.items() if r in needed}, outputs)
 
 
 def _one_small_curve(row: list[tuple[Value, Any]], bias: Any) -> _Pending | None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_sources import ROOT, STATEMENTS, Development, Source, our_folder
+from lemmaformer.graphs import reached
 
 FILE = "uses.jsonl"
 
@@ -59,12 +60,10 @@ class UseIndex:
 
     def needed(self, definition: CoqName) -> list[CoqName] | None:
         """List all that a definition uses, directly or not. None says that this is not known."""
-        found = [definition]
-        for each in found:
-            if each.name not in self.files.get(each.place, {}):
-                return None
-            found += [n for n in dict.fromkeys(self.words(each).values()) if n not in found]
-        return found[1:]
+        found = reached([definition], lambda each: self.words(each).values())
+        return (
+            found[1:] if all(name in self.files.get(place, {}) for place, name in found) else None
+        )
 
 
 def indexed(development: Development) -> list[str]:

@@ -27,6 +27,7 @@ from lemmaformer.evidence.records import (
     Weight,
 )
 from lemmaformer.evidence.wording import BLIND, failure, out_of_date, say, show, verdict_text, write
+from lemmaformer.network.arguments import one_of
 
 session()  # Follow the cells from the first on, since any of them may feed a claim.
 
@@ -163,8 +164,7 @@ class Statement:
         some `"wording"`. With no repair, a broken statement is `refuted`, and a broken construction
         or step must be left open.
         """
-        if breaks not in get_args(Break):
-            raise InputError(f"`breaks` must be one of {get_args(Break)}, not {breaks!r}.")
+        one_of("`breaks`", breaks, *get_args(Break))
         outcome = outcome_of(outcome)
         if outcome.evidence == "sample":
             outcome = replace(outcome, status="undecided", detail="a counterexample must be exact")
@@ -205,8 +205,7 @@ class Statement:
         Its `weight` is a `"gap"` that matters, a wrong `"constant"`, or a `"corner"` case. `also`
         has the IDs of other statements that it touches.
         """
-        if weight not in (None, *get_args(Weight)):
-            raise InputError(f"`weight` must be one of {get_args(Weight)}, not {weight!r}.")
+        one_of("`weight`", weight, None, *get_args(Weight))
         shown = [shown_by] if isinstance(shown_by, Claim) else list(shown_by)
         if not all(claim.role == "counterexample" and claim.passed for claim in shown):
             raise InputError("`shown_by` takes what `counterexample` returned.")
@@ -238,8 +237,7 @@ class Statement:
     def _require(self, part: str, repaired: Repair | None = None) -> None:
         if part not in self._record.parts:
             raise InputError(f'"{part}" is not among the parts {list(self._record.parts)}.')
-        if repaired not in (None, *get_args(Repair)):
-            raise InputError('`repaired` must be "proof" or "statement".')
+        one_of("`repaired`", repaired, None, *get_args(Repair))
 
     def _add(
         self,

@@ -15,6 +15,7 @@ from lemmaformer.exchange.proof import guarantee_of, judged
 from lemmaformer.exchange.stock import StockWeights, stock_weights
 from lemmaformer.exchange.tensors import round_network
 from lemmaformer.files import replacing
+from lemmaformer.network.arguments import one_of
 from lemmaformer.network.shape import DEFAULT_MAX_TOKENS
 from lemmaformer.network.storage import load
 
@@ -50,8 +51,7 @@ def export_network(
         tokens = max_tokens or network.max_tokens or max(network.tokens, DEFAULT_MAX_TOKENS)
         write(weights, sizes, int(tokens), Path(path), guarantee_of(rounding))
         return rounding
-    if architecture is not None:
-        raise InputError(f"the architecture can only be bert, not {architecture!r:.40}.")
+    one_of("the architecture", architecture, None, "bert")
     extra = FORMATS.get(Path(path).suffix.lower())
     if extra is None:
         raise InputError(f"cannot tell the format of {path}. End it in .onnx or .safetensors.")

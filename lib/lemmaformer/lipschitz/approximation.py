@@ -48,6 +48,7 @@ from lemmaformer.lipschitz.net import Net, centres, diagonal, smallest_net
 from lemmaformer.lipschitz.potential import height
 from lemmaformer.lipschitz.transport import wasserstein
 from lemmaformer.network import ClaimedError, rational
+from lemmaformer.network.arguments import positive
 from lemmaformer.network.lipschitz.anchors import Anchor, Context, Prompt, Token
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, as_box
 from lemmaformer.network.scalars import short_text
@@ -76,12 +77,10 @@ def approximate(target: Target, domain: Any, eps: Any) -> LipschitzTransformer:
             f"the target must be a function of (context, query), not {target!r:.40}. Write one "
             "such as lambda context, query: abs(context - query).mean()."
         )
-    box, eps = as_box(domain), rational(eps)
+    box, eps = as_box(domain), positive("eps", eps)
     size = max(abs(bound) for side in box for bound in side)
     if size > MAX_MAGNITUDE:
         raise LimitError("the domain has a bound past the limit of 1e100 in size. Rescale.")
-    if eps <= 0:
-        raise InputError(f"eps must be positive, not {short_text(eps)}.")
     # The target sees each anchor rounded to float64, and the network meets it to about EXCESS.
     rounding = len(box) * size / 2**51
     room = eps - 2 * EXCESS - rounding

@@ -15,7 +15,7 @@ work. Where the contexts' means lie far enough apart, φ is linear and costs no 
 own. And each potential is built once, however many separators use it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -46,6 +46,7 @@ from lemmaformer.lipschitz.potential import (
     quick,
 )
 from lemmaformer.lipschitz.transport import Measure, empirical, transport
+from lemmaformer.network.arguments import Progress
 from lemmaformer.network.boxes import Box
 from lemmaformer.network.lipschitz.anchors import Anchor, as_anchors
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, as_box, contains
@@ -55,8 +56,6 @@ MAX_ANCHORS = 2_000
 MAX_MAGNITUDE = 10**100
 EXCESS = Fraction(1, 10**10)
 """By how much two values may differ beyond their distance, as typed decimals do."""
-
-Progress = Callable[[int, int], None]
 
 
 class TooSteep(InputError):

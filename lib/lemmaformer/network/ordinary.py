@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import ClassVar, TypeAlias
 
 from lemmaformer.errors import InputError, at
+from lemmaformer.network.arguments import one_of
 from lemmaformer.network.layers import Affine, Embedding, TransformerBase
 from lemmaformer.network.matrix import Matrix
 from lemmaformer.network.scalars import rational
@@ -56,9 +57,7 @@ class Activation:
     function: str
 
     def __post_init__(self) -> None:
-        if self.function not in ACTIVATIONS:
-            known = ", ".join(ACTIVATIONS)
-            raise InputError(f"the activation {self.function!r:.40} is none of {known}.")
+        one_of("the activation", self.function, *ACTIVATIONS)
 
 
 @dataclass(frozen=True)

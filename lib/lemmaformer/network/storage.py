@@ -8,6 +8,7 @@ from typing import Any
 
 from lemmaformer.errors import InputError, LimitError, at
 from lemmaformer.files import read_json, replacing
+from lemmaformer.network.arguments import one_of
 from lemmaformer.network.layers import (
     Affine,
     Attention,
@@ -163,6 +164,11 @@ class Keys:
             raise InputError(f'"{key}" must be {_TYPES[kind]}.')
         return self.unread.pop(key)
 
+    def choice(self, key: str, *known: str) -> Any:
+        """Read one of these strings."""
+        one_of(f'"{key}"', value := self.take(key, str), *known)
+        return value
+
     def part(self, key: str, read: Callable[["Keys"], Any], *, optional: bool = False) -> Any:
         """Read the object under a key."""
         document = self.take(key, dict, optional=optional)
@@ -223,9 +229,7 @@ def from_document(document: Any) -> Any:
 
 
 def _network(keys: Keys) -> Transformer | LipschitzTransformer | OrdinaryTransformer:
-    format = keys.take("format", str)
-    if format not in FORMATS.values():
-        raise InputError(f"its format {format!r:.40} is not {' or '.join(FORMATS.values())}.")
+    format = keys.choice("format", *FORMATS.values())
     version = keys.check_version(ANY_LENGTH_VERSION if format == FORMATS[Transformer] else VERSION)
     meta = keys.unread.pop("meta", None)
     stated = {
@@ -251,7 +255,7 @@ def _network(keys: Keys) -> Transformer | LipschitzTransformer | OrdinaryTransfo
 
     def layer(keys: Keys) -> FeedForward | Attention:
         nonlocal dimension
-        if _kind(keys, "feedforward") == "attention":
+        if keys.choice("kind", "feedforward", "attention") == "attention":
             heads = keys.parts("heads", "head", lambda keys: Head(*_matrices(keys, "OVKQ")))
             return Attention(dimension, heads)
         block = FeedForward(keys.parts("affine", "affine map", _affine))
@@ -294,22 +298,14 @@ def _ordinary_layers(keys: Keys, key: str, nesting: int = 0) -> list[OrdinaryLay
 
 
 def _lipschitz_layer(keys: Keys) -> Mlp | InContextAttention:
-    if _kind(keys, "mlp") == "attention":
+    if keys.choice("kind", "mlp", "attention") == "attention":
         return InContextAttention(keys.part("A", _matrix), rational(keys.take("eta", str)))
     W, b = _matrices(keys, "Wb")
     return Mlp(W, b, rational(keys.take("tau", str)))
 
 
-def _kind(keys: Keys, other: str) -> str:
-    if (kind := keys.take("kind", str)) not in (other, "attention"):
-        raise InputError(f'the kind {kind!r:.40} is neither "{other}" nor "attention".')
-    return kind
-
-
 def _claim(keys: Keys) -> ClaimedError:
-    basis = keys.take("basis", str)
-    if basis not in ("bounded", "assumed"):
-        raise InputError('"basis" must be "bounded" or "assumed".')
+    basis = keys.choice("basis", "bounded", "assumed")
     target, norm, eps = keys.texts("target"), keys.take("norm", str), keys.take("eps", str)
     return ClaimedError(target, norm, rational(eps), basis, keys.rows("points") or ())
 

@@ -24,6 +24,7 @@ from lemmaformer.checker.language.parser import is_code, parse, parse_targets
 from lemmaformer.checker.language.variables import read_domain
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network import ClaimedError, Transformer, measure, rational
+from lemmaformer.network.arguments import one_of, positive
 from lemmaformer.network.scalars import exact_text, short_text
 
 CONSTRUCTIONS = ("formula", "compact", "paper")
@@ -80,10 +81,7 @@ def approximate(
     >>> print(round(predict(network, [[[3], [-2]]])[0][0][0], 3))
     6.000
     """
-    if construction not in (None, *CONSTRUCTIONS):
-        raise InputError(
-            f'the construction must be "formula", "compact" or "paper", not {construction!r}.'
-        )
+    one_of("the construction", construction, None, *CONSTRUCTIONS)
     box = read_domain(shape=shape, variables=variables, domain=domain, max_tokens=max_tokens)
     if construction not in (None, "formula") or smoothness is not None or is_code(target):
         box.require_length(
@@ -228,14 +226,7 @@ def _require_few_entries(shape: tuple[int, int]) -> None:
 
 
 def _number(name: str, value: Any, least: Fraction | int, most: int) -> Fraction:
-    try:
-        number = rational(value)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    if number <= 0:
-        raise InputError(
-            f"{name} must be above 0, not {short_text(number)}. Give a positive number."
-        )
+    number = positive(name, value)
     if not least <= number <= most:
         limit, remedy = (least, "Raise") if number < least else (most, "Lower")
         raise LimitError(

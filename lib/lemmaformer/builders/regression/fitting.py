@@ -21,6 +21,7 @@ from lemmaformer.builders.tables.arrays import arranged
 from lemmaformer.builders.tables.table import FloatTable, read_float_samples
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network import Transformer, block, compose, rational, variables
+from lemmaformer.network.arguments import positive
 from lemmaformer.network.shape import parse_shape
 
 MAX_FEATURES = 50
@@ -69,7 +70,7 @@ def fit(
     >>> result.intervals, result.degree
     (0, 1)
     """
-    gamma = None if smoothness is None else _smoothness(smoothness)
+    gamma = None if smoothness is None else positive("the smoothness", smoothness)
     table = _table(samples, labels, None if shape is None else parse_shape(shape), label, ignore)
     rows, d, n = table.points.shape
     _check_rows(rows, d * n)
@@ -122,18 +123,6 @@ def _onto_unit(values: Array, low: Any, high: Any) -> Array:
     """Map [low, high] onto [0, 1]. Halves are subtracted, so that no difference overflows."""
     width = high / 2 - low / 2
     return (values / 2 - low / 2) / np.where(width > 0, width, 1)
-
-
-def _smoothness(given: float | str | Fraction) -> Fraction:
-    try:
-        if (gamma := rational(given)) > 0:
-            return gamma
-    except InputError:
-        pass
-    raise InputError(
-        f"the smoothness must be a positive number, not {str(given)!r:.40}. Try 1 for a Lipschitz "
-        "target or 2 for a twice differentiable one, or leave it out."
-    )
 
 
 def _check_features(shape: Sequence[int]) -> None:

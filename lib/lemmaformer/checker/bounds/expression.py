@@ -12,6 +12,7 @@ from lemmaformer.checker.bounds.intervals import BITS, above, hull
 from lemmaformer.checker.bounds.meaning import Operation
 from lemmaformer.checker.bounds.operations import ARITHMETIC, FAMILIES, OPERATIONS
 from lemmaformer.errors import InputError, LimitError
+from lemmaformer.graphs import reached
 from lemmaformer.network.boxes import Box, cube
 from lemmaformer.network.scalars import ball, bits_of, short_text
 
@@ -245,12 +246,7 @@ class Steps:
 
 
 def _needed(steps: Sequence[Step], last: int) -> set[int]:
-    needed, pending = {last}, [last]
-    while pending:
-        new = set(steps[pending.pop()].arguments) - needed
-        needed |= new
-        pending += new
-    return needed
+    return set(reached([last], lambda index: steps[index].arguments))
 
 
 def _exact_value(meaning: Operation, numbers: Sequence[Fraction]) -> Fraction | None:

@@ -23,6 +23,7 @@ from lemmaformer.checker.rewriting.reading import Reader
 from lemmaformer.checker.rewriting.spans import Spans
 from lemmaformer.checker.rewriting.terms import HEADS, Term, product, total, variable
 from lemmaformer.errors import LimitError
+from lemmaformer.graphs import reached
 from lemmaformer.network.boxes import Span, size_of, span_of_sum
 from lemmaformer.network.forms import CONSTANT, combine
 from lemmaformer.network.scalars import bits_of, on_grid
@@ -251,11 +252,11 @@ def _centre(a: Quantity) -> Fraction:
 
 def needed_parts(graph: Graph) -> list[int]:
     """The numbers of the parts that some output needs, in order."""
-    needed = {part for output in graph.outputs for part, _ in output.weights}
-    for index in reversed(range(len(graph.parts))):
-        if index in needed:
-            needed.update(part for q in graph.parts[index].arguments for part, _ in q.weights)
-    return sorted(needed)
+
+    def read(quantities: Iterable[Quantity]) -> list[int]:
+        return [part for q in quantities for part, _ in q.weights]
+
+    return sorted(reached(read(graph.outputs), lambda part: read(graph.parts[part].arguments)))
 
 
 def pruned(graph: Graph) -> Graph:

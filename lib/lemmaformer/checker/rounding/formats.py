@@ -11,6 +11,7 @@ import numpy as np
 from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding.outwards import up
 from lemmaformer.errors import InputError
+from lemmaformer.network.arguments import one_of
 
 EXP_ULPS = 4
 """`exp` errs by at most so many units of its last place, or so many smallest normal numbers."""
@@ -48,8 +49,7 @@ class Format:
     @classmethod
     def named(cls, dtype: str) -> "Format":
         """The format of `"float32"` or `"float64"`."""
-        if dtype not in ("float64", "float32"):
-            raise InputError(f'the type must be "float64" or "float32", not {dtype!r}.')
+        one_of("the type", dtype, "float64", "float32")
         return cls(53) if dtype == "float64" else cls(24, 127)
 
     @property

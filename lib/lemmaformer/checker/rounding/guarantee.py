@@ -20,11 +20,12 @@ from lemmaformer.checker.certify.certificate import (
     text_beside,
 )
 from lemmaformer.checker.rounding.formats import Format
-from lemmaformer.checker.rounding.search import Progress, RoundingBound
+from lemmaformer.checker.rounding.search import RoundingBound
 from lemmaformer.errors import InputError
 from lemmaformer.network import OrdinaryTransformer
+from lemmaformer.network.arguments import Progress, positive
 from lemmaformer.network.layers import takes_any_length
-from lemmaformer.network.scalars import rational, short_text
+from lemmaformer.network.scalars import short_text
 
 UNSPENT = Fraction(1, 10)
 """The share of ε that a builder leaves for rounding."""
@@ -71,9 +72,7 @@ class Judge:
 
     def __call__(self, dtype: str) -> Rounding:
         claim, bound = getattr(self.network, "claimed_error", None), self._bound(dtype)
-        eps = getattr(claim, "eps", None) if self.eps is None else rational(self.eps)
-        if self.eps is not None and rational(self.eps) <= 0:
-            raise InputError(f"eps is {short_text(eps)}. Give a positive bound, such as 1e-3.")
+        eps = getattr(claim, "eps", None) if self.eps is None else positive("eps", self.eps)
         if claim is None or eps is None:
             return self._unclaimed(dtype, bound, eps)
         if claim.norm == "points":

@@ -1,6 +1,6 @@
 """The largest change that rounding can make to an output, on a box or at listed points."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from fractions import Fraction
 from typing import Any
@@ -14,11 +14,10 @@ from lemmaformer.checker.rounding.propagation import ErrorPass
 from lemmaformer.checker.rounding.rows import AT_ONCE, RowPass
 from lemmaformer.checker.rounding.values import Tracked
 from lemmaformer.network import Transformer
+from lemmaformer.network.arguments import Progress
 from lemmaformer.network.layers import fixed_length, layers_of, matrices_of
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer
 from lemmaformer.network.shape import DEFAULT_MAX_TOKENS, read_max_tokens
-
-Progress = Callable[[int, int], None]
 
 # Work is counted in weights times tokens times boxes, so that every machine gives the same answer.
 _EFFORT, _LEAST_COST = 2**25, 2000

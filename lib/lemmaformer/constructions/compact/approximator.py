@@ -37,6 +37,7 @@ from lemmaformer.network import (
     relu,
     variables,
 )
+from lemmaformer.network.arguments import positive
 from lemmaformer.network.boxes import Box
 
 Shape = tuple[int, int]
@@ -98,24 +99,6 @@ def compact_network(
     return network
 
 
-def compact_size(
-    shape: Shape, tables: Sequence[PiecewisePolynomial], *, tolerance: Fraction
-) -> int:
-    """The nonzero weights of `compact_network` without options, or a few more. Builds no copy."""
-    tokens = _own_tokens(shape, tables[0].outputs)
-    rows = _rows(tables, tokens, tolerance)
-    spans = [[len(axis) for axis in table.grid.axes] for table in tables]
-    trees = [[row.trees[copy] for row in rows] for copy in range(len(tables))]
-    entries = sum(
-        sum(map(bool, column))
-        for row in rows
-        for columns in row.columns
-        for column in columns.values()
-        if len(column) > 1
-    )
-    return entries + _other_nonzeros(shape, tokens, spans, trees)
-
-
 def estimate_size(
     shape: Shape,
     resolution: Resolution,
@@ -125,9 +108,9 @@ def estimate_size(
     tolerance: Fraction,
     magnitude: Fraction | int | Mapping[Exponent, Fraction] = 1,
 ) -> int:
-    """`compact_size` before any table is filled, if all coefficients are as large as `magnitude`.
+    """The nonzero weights of `compact_network` without options, or a few more, from no table.
 
-    `magnitude` is one number, or one for each exponent.
+    All coefficients are taken to be as large as `magnitude`: one number, or one for each exponent.
     """
     tokens = _own_tokens(shape, outputs)
     sizes = {
@@ -170,8 +153,7 @@ def _own_tokens(shape: Shape, outputs: int) -> int:
 def _rows(
     tables: Sequence[PiecewisePolynomial], tokens: int, tolerance: Fraction, levels: int = 0
 ) -> list[_Row]:
-    if tolerance <= 0:
-        raise InputError(f"the tolerance is {tolerance}. Give a positive one.")
+    tolerance = positive("the tolerance", tolerance)
     step = power_above(tolerance / (4 * max(len(table.exponents) for table in tables)))
     rows = []
     for first in range(0, tables[0].outputs, tokens):

@@ -22,7 +22,6 @@ from fractions import Fraction
 from math import comb
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from lemmaformer.constructions.arguments import require_variant
 from lemmaformer.constructions.minimax.budget import (
     Budget,
     budget,
@@ -55,6 +54,7 @@ from lemmaformer.network import (
     variables,
     wire,
 )
+from lemmaformer.network.arguments import one_of
 
 Printed: TypeAlias = Literal["count", "last-strip", "staircase"]
 """The places where the printed construction can be had in place of its repair."""
@@ -119,7 +119,7 @@ def stages(
     require_buildable(shape, table, accuracy, uniform=False)
     kept = [printed] if isinstance(printed, str) else list(printed)
     for name in kept:
-        require_variant(name, *get_args(Printed))
+        one_of("the variant", name, *get_args(Printed))
     exponents = table.exponents
     if "count" in kept:
         s = max(map(sum, exponents))

@@ -18,12 +18,12 @@ from typing import Any
 
 import sympy
 
-from lemmaformer.constructions.arguments import positive, sides
 from lemmaformer.constructions.minimax.contextual_map import context_bounds
 from lemmaformer.constructions.minimax.product import product_levels, product_magnitude
 from lemmaformer.constructions.minimax.rounding import round_up
 from lemmaformer.constructions.polynomials import Grid, PiecewisePolynomial
 from lemmaformer.errors import InputError, LimitError
+from lemmaformer.network.arguments import positive, sides
 
 MAX_NONZEROS = 5_000_000
 

@@ -12,7 +12,6 @@ averages over the n tokens, and n times that average is all of X, in every colum
 from collections.abc import Sequence
 from fractions import Fraction
 
-from lemmaformer.constructions.arguments import whole
 from lemmaformer.errors import InputError
 from lemmaformer.network import (
     Attention,
@@ -26,6 +25,7 @@ from lemmaformer.network import (
     relu,
     variables,
 )
+from lemmaformer.network.arguments import whole
 
 
 def flatten(network: FeedForward, *, tokens: int, embed_positions: bool = True) -> Transformer:

@@ -4,8 +4,8 @@ They let one branch of a network wait while another works. A block has no skip c
 carries a value as relu(x) - relu(-x). Attention has one, so it only has to add nothing.
 """
 
-from lemmaformer.constructions.arguments import whole
 from lemmaformer.network import Attention, FeedForward, block, head, keep, variables
+from lemmaformer.network.arguments import whole
 
 
 def identity_block(dimension: int = 1) -> FeedForward:

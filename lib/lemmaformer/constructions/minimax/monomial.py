@@ -12,10 +12,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, Literal
 
-from lemmaformer.constructions.arguments import positive, require_variant, whole
 from lemmaformer.constructions.minimax.product import product
 from lemmaformer.errors import InputError
 from lemmaformer.network import FeedForward, block, compose, parallel, variables
+from lemmaformer.network.arguments import one_of, positive, whole
 
 MAX_FACTORS = 4096
 
@@ -34,7 +34,7 @@ def many_factors(
     >>> round(float(z), 6)
     0.09
     """
-    require_variant(variant, "repaired", "printed")
+    one_of("the variant", variant, "repaired", "printed")
     count = whole("the number of factors", count, least=2, most=MAX_FACTORS)
     rounds = (count - 1).bit_length()
     growth = 3 ** (rounds - 1 if variant == "printed" else rounds) - 1

@@ -18,8 +18,8 @@ from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from lemmaformer.constructions.arguments import positive, whole
 from lemmaformer.network import FeedForward, Linear, block, relu, variables
+from lemmaformer.network.arguments import positive, whole
 from lemmaformer.network.scalars import scalar
 
 MAX_LEVELS = 10_000

@@ -19,7 +19,6 @@ from typing import Any, Literal, TypeAlias
 
 import sympy
 
-from lemmaformer.constructions.arguments import require_variant
 from lemmaformer.constructions.minimax.direction import direction
 from lemmaformer.constructions.minimax.elimination import elimination
 from lemmaformer.constructions.minimax.rounding import Bounds, formula, positive, round_down
@@ -38,13 +37,14 @@ from lemmaformer.network import (
     variables,
     wire,
 )
+from lemmaformer.network.arguments import one_of
 
 Variant: TypeAlias = Literal["repaired", "printed"]
 
 
 def lift(variant: Variant) -> int:
     """Return what a variant adds to every token id before the rounds."""
-    require_variant(variant, "repaired", "printed")
+    one_of("the variant", variant, "repaired", "printed")
     return 2 if variant == "repaired" else 0
 
 

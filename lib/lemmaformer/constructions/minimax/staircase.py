@@ -12,9 +12,9 @@ is the sum of these ramps, and its variants are three ways to write one ramp:
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
-from lemmaformer.constructions.arguments import require_variant, whole
 from lemmaformer.errors import InputError
 from lemmaformer.network import FeedForward, Linear, block, relu, total, variables
+from lemmaformer.network.arguments import one_of, whole
 from lemmaformer.network.scalars import scalar, short_text
 
 Variant: TypeAlias = Literal["repaired", "printed", "shallow"]
@@ -40,7 +40,7 @@ def staircase(
     >>> print(*forward(staircase(4, 0.1), [[0.2, 0.2375, 0.6, 1]])[0])
     0 1/8 1/2 1
     """
-    require_variant(variant, "repaired", "printed", "shallow")
+    one_of("the variant", variant, "repaired", "printed", "shallow")
     K, delta = whole("the number of cells", cells), scalar(delta)
     if isinstance(delta, Fraction) and not 0 < delta <= 1:
         raise InputError(

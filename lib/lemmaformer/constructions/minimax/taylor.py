@@ -7,11 +7,11 @@ from typing import Any
 
 import sympy
 
-from lemmaformer.constructions.arguments import sides, whole
 from lemmaformer.constructions.minimax.rounding import formula
 from lemmaformer.constructions.polynomials import Grid, PiecewisePolynomial, multi_indices
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network import rational
+from lemmaformer.network.arguments import sides, whole
 
 MAX_ENTRIES = 16
 MAX_DEGREE = 32

@@ -18,8 +18,8 @@ from itertools import accumulate
 from math import lcm
 from typing import TypeAlias
 
-from lemmaformer.constructions.arguments import whole
 from lemmaformer.network import Affine, FeedForward, Matrix, rational
+from lemmaformer.network.arguments import whole
 
 Rows: TypeAlias = list[dict[int, int]]
 """A layer: for each neuron, its whole weights on the neurons before."""

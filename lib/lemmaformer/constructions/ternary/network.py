@@ -13,7 +13,6 @@ from itertools import count, product
 from math import ceil, isqrt
 from typing import Any
 
-from lemmaformer.constructions.arguments import positive, sides
 from lemmaformer.constructions.minimax.median import median
 from lemmaformer.constructions.polynomials import Exponent, Grid, PiecewisePolynomial
 from lemmaformer.constructions.ternary.copies import digits_of, ternary_block
@@ -35,6 +34,7 @@ from lemmaformer.network import (
     variables,
     wire,
 )
+from lemmaformer.network.arguments import positive, sides
 
 MAX_STORED = 2_000_000
 MAX_STEPS = 10**30

@@ -26,9 +26,10 @@ from lemmaformer.evidence.site.pages import Site
 from lemmaformer.evidence.site.spreadsheet import verdicts_table
 from lemmaformer.evidence.suite.catalogue import Notebook, find
 from lemmaformer.evidence.suite.formal import coq_for
-from lemmaformer.evidence.suite.running import Progress, Run, run_all
+from lemmaformer.evidence.suite.running import Run, run_all
 from lemmaformer.evidence.suite.verdicts import Verdict, as_json, verdicts_of
 from lemmaformer.files import bundled
+from lemmaformer.network.arguments import Progress
 
 _RECORD, _GRAPH = "verdicts.json", "graph.svg"
 

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
 from html import escape
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from lemmaformer.evidence.coq_index import CoqName, UseIndex
 from lemmaformer.evidence.coq_sources import STATEMENTS, Development, Source, our_folder
 from lemmaformer.evidence.site.labels import literal
 from lemmaformer.evidence.site.pages import Site, address, coq_address, link
+from lemmaformer.graphs import reached
 
 INDEX = "coq"
 
@@ -56,11 +57,8 @@ def shown_files(site: Site) -> list[str]:
         places += [name.rpartition(":")[0] for name in theorem.shown]
         with suppress(InputError):
             places.append(development.locate("theorem", theorem.name)[0].place)
-    places = [place for place in dict.fromkeys(places) if place in development.sources]
-    for place in places:
-        homes = {home for uses in index.files.get(place, {}).values() for home in uses}
-        places += sorted(homes.intersection(development.sources).difference(places))
-    return sorted(places)
+    linked = reached(places, lambda place: chain(*index.files.get(place, {}).values()))
+    return sorted(development.sources.keys() & linked)
 
 
 def link_excerpts(notebook: Any, site: Site, here: str) -> None:

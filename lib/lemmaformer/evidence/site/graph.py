@@ -15,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from lemmaformer.evidence.site import labels
 from lemmaformer.evidence.suite.verdicts import Verdict
+from lemmaformer.graphs import reached
 
 _WIDTH, _HEIGHT, _GAP, _LANE, _MARGIN, _TITLE, _COLUMN = 92, 45, 7, 2, 12, 30, 122
 _PHONE, _ARCS, _ROW, _BAND = 340, 108, 30, 90
@@ -86,20 +87,13 @@ def _edges(verdicts: Sequence[Verdict]) -> list[tuple[str, str]]:
     """List the arrows, without one that others imply, or one that would close a circle."""
     ids = {verdict.id for verdict in verdicts}
     uses = {v.id: [d for d in v.depends_on if d in ids] for v in verdicts}
-    below = {id: _below(id, uses) for id in uses}
+    below = {id: reached(uses[id], uses.__getitem__) for id in uses}
     return [
         (source, id)
         for id, sources in uses.items()
         for source in sources
         if id not in below[source] and not any(source in below[s] for s in sources if s != source)
     ]
-
-
-def _below(id: str, uses: Mapping[str, list[str]]) -> list[str]:
-    found = list(uses[id])
-    for each in found:
-        found += [source for source in uses[each] if source not in found]
-    return found
 
 
 def _panels(ids: list[str], edges: list[tuple[str, str]]) -> list[list[str]]:

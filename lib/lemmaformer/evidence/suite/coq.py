@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,7 @@ from platformdirs import user_cache_path
 
 from lemmaformer.evidence.coq_sources import ROOT, Development
 from lemmaformer.files import replacing
+from lemmaformer.graphs import reached
 from lemmaformer.processes import threads
 
 INSTALL = "sudo apt-get install coq libcoq-coquelicot"
@@ -77,23 +79,18 @@ class Build:
         self.coq, self._folder, self._jobs, self._turn = coq, folder, jobs, Semaphore(jobs)
         self._cache = cache_folder()
         self._cache.mkdir(parents=True, exist_ok=True)
-        self._imports: dict[str, list[str]] = {}
+        self._imports = cache(self._imported_by)
         self._digests: dict[str, str] = {}
         for place, source in development.sources.items():
             self._put(place, source.text)
 
     def needed(self, places: Iterable[str]) -> list[str]:
         """List some files, and all that they import from the development."""
-        found = list(dict.fromkeys(places))
-        for place in found:
-            if place not in self._imports:
-                self._imports[place] = self._imported_by(place)
-            found += [each for each in self._imports[place] if each not in found]
-        return found
+        return reached(places, self._imports)
 
     def compile(self, places: Iterable[str], done: Callable[[], None] = lambda: None) -> None:
         """Compile some files, and all that they import. `done` is called after each."""
-        graph = {place: self._imports[place] for place in self.needed(places)}
+        graph = {place: self._imports(place) for place in self.needed(places)}
         try:
             order = list(TopologicalSorter(graph).static_order())
         except CycleError as cycle:
@@ -153,7 +150,7 @@ class Build:
     def _compile(self, place: str, imports: list[Future[None]]) -> None:
         for future in imports:
             future.result()
-        if faults := [self.faults[p] for p in (place, *self._imports[place]) if p in self.faults]:
+        if faults := [self.faults[p] for p in (place, *self._imports(place)) if p in self.faults]:
             self.faults[place] = faults[0]
         if place in self.faults or place in self._digests:
             return

@@ -27,7 +27,7 @@ from lemmaformer.evidence.suite.coq import (
     building,
     installed,
 )
-from lemmaformer.evidence.suite.running import Progress
+from lemmaformer.network.arguments import Progress, one_of
 from lemmaformer.processes import job_count, threads
 
 MODES = ("auto", "require", "off")
@@ -64,8 +64,7 @@ class CoqFault:
 
 def coq_for(mode: str) -> Installation | None:
     """Return the Coq to use in a mode, as `installed` does, or None if it is not to be run."""
-    if mode not in MODES:
-        raise InputError(f"`formal` must be one of {', '.join(MODES)}, not {mode!r}.")
+    one_of("`formal`", mode, *MODES)
     coq = None if mode == "off" else installed()
     if coq is None and mode == "require":
         raise InputError(f"Coq and Coquelicot are required, and not installed. Run: {INSTALL}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_index import index_line, indexed
 from lemmaformer.evidence.suite.coq import Build, cache_folder
-from lemmaformer.evidence.suite.running import Progress
+from lemmaformer.network.arguments import Progress
 
 
 def fresh_index(build: Build, progress: Progress | None = None) -> str:

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat.v4 import new_markdown_cell
@@ -17,10 +17,8 @@ from lemmaformer.evidence.records import RECORDS_VARIABLE, Record
 from lemmaformer.evidence.suite.catalogue import Notebook, read
 from lemmaformer.evidence.suite.forking import ForkServer
 from lemmaformer.evidence.suite.kernel import execute, server_for
+from lemmaformer.network.arguments import Progress
 from lemmaformer.processes import job_count, threads
-
-Progress: TypeAlias = Callable[[int, int], None]
-"""Called with the number of notebooks finished, and the number in all."""
 
 _HIDING = re.compile(
     r"skip-execution|raises-exception|nbval[-_](skip|ignore.output|raises.exception)", re.IGNORECASE

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import Any
@@ -19,7 +19,9 @@ from lemmaformer.evidence.outcome import weakest
 from lemmaformer.evidence.records import Claim, Erratum, Record
 from lemmaformer.evidence.suite.catalogue import find, select
 from lemmaformer.evidence.suite.formal import CoqFault, Formal, coq_for, faults_of, require_answers
-from lemmaformer.evidence.suite.running import Progress, Run, run_all
+from lemmaformer.evidence.suite.running import Run, run_all
+from lemmaformer.graphs import reached
+from lemmaformer.network.arguments import Progress
 
 _OUR_ID = re.compile(r"(minimax|lipschitz|extensions)/[\w-]+")
 
@@ -99,8 +101,8 @@ def verdicts_of(
     }
 
     def verdict(id: str, record: Record) -> Verdict:
-        used = [judged.get(each) for each in _below(id, uses)]
-        trusted = [judged.get(each) for each in _below(id, trusts)]
+        used = list(map(judged.get, reached([id], lambda each: uses.get(each, ()))))
+        trusted = list(map(judged.get, reached([id], lambda each: trusts.get(each, ()))))
         failed = [each for each in used if each and each.verdict == "failed"]
         word = _weakest_of(used)
         return Verdict(
@@ -119,14 +121,6 @@ def verdicts_of(
         )
 
     return [verdict(id, record) for id, record in records.items()]
-
-
-def _below(id: str, uses: Mapping[str, Sequence[str]]) -> list[str]:
-    """List a statement and all that it uses, directly or not."""
-    found = [id]
-    for each in found:
-        found += [used for used in uses.get(each, ()) if used not in found]
-    return found
 
 
 def _weakest_of(judgements: Sequence[Judgement | None]) -> str | None:

@@ -1,12 +1,15 @@
-"""Checks of the arguments that the small builders share."""
+"""The arguments that many functions share, and their checks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from lemmaformer.errors import InputError, LimitError
+from lemmaformer.errors import InputError, LimitError, at
 from lemmaformer.network.scalars import rational, short_text
 from lemmaformer.network.shape import parse_shape
+
+Progress = Callable[[int, int], None]
+"""Called with how much of some work is done, and how much there is in all."""
 
 MAX_COUNT = 1_000_000
 
@@ -23,9 +26,12 @@ def whole(name: str, value: Any, *, least: int = 1, most: int = MAX_COUNT) -> in
 
 def positive(name: str, value: Any) -> Fraction:
     """Return a number above zero as a `Fraction`."""
-    number = rational(value)
+    with at(name):
+        number = rational(value)
     if number <= 0:
-        raise InputError(f"{name} must be above 0, not {short_text(number)}.")
+        raise InputError(
+            f"{name} must be above 0, not {short_text(number)}. Give a positive number."
+        )
     return number
 
 
@@ -36,7 +42,9 @@ def sides(shape: str | Sequence[Any]) -> tuple[int, int]:
     return parse_shape(shape)
 
 
-def require_variant(variant: str, *known: str) -> None:
-    """Refuse a variant that a builder does not have."""
-    if variant not in known:
-        raise InputError(f"the variant must be {' or '.join(map(repr, known))}, not {variant!r}.")
+def one_of(name: str, value: Any, *known: Any) -> None:
+    """Refuse a choice that there is not. None is allowed if it is known, and is not offered."""
+    if value not in known:
+        *others, last = (f'"{choice}"' for choice in known if choice is not None)
+        choices = " or ".join(filter(None, [", ".join(others), last]))
+        raise InputError(f"{name} must be {choices}, not {value!r:.40}.")
