@@ -1,7 +1,7 @@
 """The errors that lemmaformer raises on purpose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 _ARGUMENTS = {
@@ -19,6 +19,7 @@ _ARGUMENTS = {
 }
 """How Python says what a message says with an option of the command line."""
 _spelling = {"options": False}
+_LISTED = 8
 
 
 class InputError(ValueError):
@@ -48,6 +49,12 @@ class LimitError(InputError):
 def quoted(text: str) -> str:
     """A user's text, such as a cell or a column's name, shortened and made safe for a message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def first_few(items: Sequence[str], between: str = ", ") -> str:
+    """A user's names or numbers as a list for a reader, who is spared all but the first eight."""
+    rest = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return between.join(items[:_LISTED]) + rest
 
 
 @contextmanager

@@ -1,9 +1,8 @@
 """`lemmaformer approximate`: weights within a guaranteed error of a function."""
 
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING
 from enum import StrEnum
 from fractions import Fraction
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +14,7 @@ from lemmaformer.cli.expressions import (
     ShapeOption,
     VariableOption,
 )
+from lemmaformer.cli.options import OutputOption
 
 CLASS = ExpressionCommand
 
@@ -34,7 +34,7 @@ def command(
         ),
     ],
     eps: Annotated[str, typer.Option(metavar="E", help="The error to guarantee, as in 1e-3.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The weight file to write.")],
+    output: OutputOption,
     var: VariableOption = None,
     shape: ShapeOption = None,
     max_tokens: MaxTokensOption = None,
@@ -116,5 +116,6 @@ def _choices(record: dict[str, Any]) -> dict[str, Any]:
 
 def _rounded_up(bound: Fraction) -> str:
     """Three digits, so rounded that what is printed is still a bound."""
-    digits = Context(prec=3, rounding=ROUND_CEILING)
-    return f"{digits.divide(bound.numerator, bound.denominator):.2e}" if bound else "0"
+    from lemmaformer.network.scalars import to_decimal
+
+    return f"{to_decimal(bound, 3, ROUND_CEILING):.2e}" if bound else "0"

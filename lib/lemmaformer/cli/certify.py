@@ -12,12 +12,13 @@ from lemmaformer.cli.expressions import (
     ShapeOption,
     VariableOption,
 )
+from lemmaformer.cli.options import WeightFile
 
 CLASS = ExpressionCommand
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A weight file.")],
+    file: WeightFile,
     expressions: Annotated[
         list[str],
         typer.Argument(metavar="EXPR...", help="The target, or one for each entry, row by row."),

@@ -8,9 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
+from lemmaformer.cli.options import WeightFile
+
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A weight file.")],
+    file: WeightFile,
     points: Annotated[
         Path,
         typer.Argument(

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from lemmaformer.cli.expressions import MaxTokensOption
+from lemmaformer.cli.options import WeightFile
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A weight file.")],
+    file: WeightFile,
     output: Annotated[
         Path,
         typer.Option(

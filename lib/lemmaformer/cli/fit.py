@@ -1,29 +1,23 @@
 """`lemmaformer fit`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lemmaformer.cli.memorize import Ignore
+from lemmaformer.cli.options import (
+    IgnoreOption,
+    LabelOption,
+    OutputOption,
+    TableFile,
+    TableShapeOption,
+)
 
 
 def command(
-    table: Annotated[
-        Path, typer.Argument(metavar="TABLE", help="A CSV or Excel table of noisy samples.")
-    ],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE", help="The weight file to write.")
-    ],
-    shape: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DxN", help="Features by tokens. [default: as x11, ... say, or 1 token]"
-        ),
-    ] = None,
-    label: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column to predict. [default: y]")
-    ] = None,
+    table: TableFile,
+    output: OutputOption,
+    shape: TableShapeOption = None,
+    label: LabelOption = None,
     smoothness: Annotated[
         str | None,
         typer.Option(
@@ -31,7 +25,7 @@ def command(
             help="Follow Theorem 3's schedule for this smoothness. [default: cross-validate]",
         ),
     ] = None,
-    ignore: Ignore = None,
+    ignore: IgnoreOption = None,
 ) -> None:
     """Fit a Transformer to noisy samples, and print its held-out error.
 

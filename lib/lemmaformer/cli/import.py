@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from lemmaformer.cli.options import OutputOption
+
 
 def command(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="Ends in .onnx or .safetensors.")],
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE", help="The weight file to write.")
-    ],
+    output: OutputOption,
 ) -> None:
     """Read an ONNX or safetensors model into a weight file.
 

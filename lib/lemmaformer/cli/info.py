@@ -1,20 +1,19 @@
 """`lemmaformer info`: what a weight file holds."""
 
 import json
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
 
-LISTED = 8
-"""The text lists this many columns, targets or intervals. The JSON has them all."""
+from lemmaformer.cli.options import WeightFile
+from lemmaformer.errors import first_few
 
 Lines = Iterator[tuple[str, str]]
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A weight file.")],
+    file: WeightFile,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with exact values.")] = False,
     resolution: Annotated[
         str, typer.Option(metavar="R", help="The radius of the cover in the entropy bound.")
@@ -82,11 +81,11 @@ def _lipschitz(facts: dict[str, Any]) -> Lines:
 
 def _stated(facts: dict[str, Any]) -> Lines:
     if facts.get("columns") is not None:
-        yield "columns", _list([_printable(name) for name in facts["columns"]])
+        yield "columns", first_few([_printable(name) for name in facts["columns"]])
     if box := facts["domain"]:
         sides = [f"[{_short(low)}, {_short(high)}]" for low, high in box]
         same = all(side == box[0] for side in box)
-        yield "domain", f"{sides[0]} in every coordinate" if same else _list(sides)
+        yield "domain", f"{sides[0]} in every coordinate" if same else first_few(sides)
     claim = facts["claimed_error"]
     if claim is None:
         yield "claimed error", "none"
@@ -101,7 +100,7 @@ def _stated(facts: dict[str, Any]) -> Lines:
     basis = f"{claim['basis']} by its builder, not checked here"
     yield "claimed error", f"{_short(claim['eps'])} {where} ({basis})"
     if claim["target"]:
-        yield "target", _list([_printable(target) for target in claim["target"]], "; ")
+        yield "target", first_few([_printable(target) for target in claim["target"]], "; ")
 
 
 def _capacity(facts: dict[str, Any]) -> Lines:
@@ -120,11 +119,6 @@ def _short(number: str) -> str:
     from lemmaformer.network.scalars import short_text
 
     return short_text(number)
-
-
-def _list(items: Sequence[str], between: str = ", ") -> str:
-    rest = f" and {len(items) - LISTED:,} more" if len(items) > LISTED else ""
-    return between.join(items[:LISTED]) + rest
 
 
 def _printable(text: str) -> str:

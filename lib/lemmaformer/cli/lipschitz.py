@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from lemmaformer.cli.options import OutputOption
 from lemmaformer.errors import InputError
 
 
@@ -16,9 +17,7 @@ def command(
             help='JSON: [{"context": [[0, 1], [0.5, 0.5]], "query": [0, 0], "value": 0.25}, ...]',
         ),
     ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The weight file to write.")
-    ],
+    output: OutputOption,
     domain: Annotated[
         str | None,
         typer.Option(

@@ -1,15 +1,17 @@
 """`lemmaformer memorize`: weights that reproduce every label of a table."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-Ignore = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN", help="Leave out a column, such as an ID. Repeat it for more."),
-]
+from lemmaformer.cli.options import (
+    IgnoreOption,
+    LabelOption,
+    OutputOption,
+    TableFile,
+    TableShapeOption,
+)
 
 
 class Construction(StrEnum):
@@ -18,26 +20,17 @@ class Construction(StrEnum):
 
 
 def command(
-    table: Annotated[
-        Path, typer.Argument(help="A CSV or Excel table with a header, one sequence a row.")
-    ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The weight file to write.")],
-    shape: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DxN", help="Features by tokens. [default: as x11, ... say, or 1 token]"
-        ),
-    ] = None,
-    label: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The label column, if it is not y.")
-    ] = None,
+    table: TableFile,
+    output: OutputOption,
+    shape: TableShapeOption = None,
+    label: LabelOption = None,
     no_positions: Annotated[
         bool, typer.Option("--no-positions", help="Build a network blind to the order of tokens.")
     ] = False,
     construction: Annotated[
         Construction, typer.Option(help="compact runs in float64; paper is Lai & Sun's Lemma 7.")
     ] = Construction.compact,
-    ignore: Ignore = None,
+    ignore: IgnoreOption = None,
 ) -> None:
     """Build weights that reproduce every label of a table."""
     from lemmaformer import measure, memorize, save

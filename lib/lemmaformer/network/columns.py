@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lemmaformer.errors import InputError, quoted
+from lemmaformer.errors import InputError, first_few, quoted
 from lemmaformer.network.shape import Shape, entry_name, entry_named
 
 _IGNORE = "--ignore COLUMN leaves a column out."
@@ -125,8 +125,7 @@ def _named(header: Sequence[str]) -> list[int]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
-    return ", ".join(quoted(name) for name in names[:8]) + more
+    return first_few(list(map(quoted, names)))
 
 
 def _matching(header: Sequence[str], name: str) -> list[int]:

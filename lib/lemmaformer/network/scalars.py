@@ -17,8 +17,11 @@ Scalar: TypeAlias = Any
 """A `Fraction`, or a sympy expression."""
 
 MAX_EXPONENT = 100_000
-_FRACTION = re.compile(r"([+-]?[0-9]+)(?:\s*/\s*([0-9]+))?")
-_DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]{1,18}))?")
+NUMERAL = r"(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([+-]?[0-9]+))?"
+"""A decimal with no sign: its digits before and after the point, and its exponent."""
+
+DECIMAL = re.compile(rf"([+-]?){NUMERAL}")
+FRACTION = re.compile(r"([+-]?[0-9]+)(?:\s*/\s*([0-9]+))?")
 
 
 def rational(value: Any) -> Fraction:
@@ -97,17 +100,17 @@ def to_decimal(value: Fraction, digits: int, rounding: str = ROUND_HALF_EVEN) ->
 
 
 def _parse(text: str) -> Fraction:
-    if match := _FRACTION.fullmatch(text):
+    if match := FRACTION.fullmatch(text):
         denominator = _integer(match[2] or "1")
         if denominator == 0:
             raise InputError(f"{text!r:.60} divides by zero.")
         return Fraction(_integer(match[1]), denominator)
-    if match := _DECIMAL.fullmatch(text):
+    if match := DECIMAL.fullmatch(text):
         sign, whole, decimals, power = match.groups()
-        if abs(int(power or 0)) > MAX_EXPONENT:
+        if abs(exponent := _integer(power or "0")) > MAX_EXPONENT:
             raise LimitError(f"the exponent of {text!r:.60} is past the limit of {MAX_EXPONENT:,}.")
         digits = _integer(sign + whole + decimals)
-        return digits * Fraction(10) ** (int(power or 0) - len(decimals))
+        return digits * Fraction(10) ** (exponent - len(decimals))
     raise InputError(f"{text!r:.60} is not a number. Write it like 3, -0.25, 1e-3 or 7/16.")
 
 

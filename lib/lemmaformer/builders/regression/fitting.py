@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 from lemmaformer.builders.regression.estimator import Design, estimate
 from lemmaformer.builders.regression.least_squares import Array
 from lemmaformer.builders.regression.selection import cross_validated, crowded, scheduled, searched
-from lemmaformer.builders.tables.arrays import arranged
-from lemmaformer.builders.tables.table import FloatTable, read_float_samples
+from lemmaformer.builders.tables.arrays import Samples, arranged
+from lemmaformer.builders.tables.table import read_float_samples
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network import Transformer, block, compose, rational, variables
 from lemmaformer.network.arguments import positive
@@ -147,7 +147,7 @@ def _table(
     shape: tuple[int, int] | None,
     label: str | None,
     ignore: Iterable[str],
-) -> FloatTable:
+) -> Samples:
     if isinstance(samples, str | PathLike):
         if labels is not None:
             raise InputError("a table holds its own labels. Name their column with `label=`.")
@@ -156,7 +156,7 @@ def _table(
         )
     x, y, columns = arranged(samples, labels, shape, label, ignore)
     _check_features(x.shape[1:])
-    return FloatTable(_floats(x, "samples"), _floats(y, "labels"), columns)
+    return Samples(_floats(x, "samples"), _floats(y, "labels"), columns)
 
 
 def _floats(given: Any, name: str) -> Array:

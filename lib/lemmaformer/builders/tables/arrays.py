@@ -11,7 +11,7 @@ from lemmaformer.network.shape import Shape
 
 
 class Samples(NamedTuple):
-    """Inputs of shape (rows, d, n) and labels of shape (rows, 1) or (rows, n), not yet converted.
+    """Inputs of shape (rows, d, n) and labels of shape (rows, 1) or (rows, n), as arrays.
 
     `columns` are the names for the weight file to remember.
     """

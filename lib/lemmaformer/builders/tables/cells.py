@@ -14,11 +14,10 @@ from decimal import Decimal
 from fractions import Fraction
 
 from lemmaformer.errors import InputError, LimitError, quoted
+from lemmaformer.network.scalars import DECIMAL, FRACTION, rational
 
 MAX_EXPONENT = 9999
 
-_DECIMAL = re.compile(r"[+-]?(?=[.,]?\d)\d*([.,]?)\d*(?:[eE][+-]?0*(\d+))?", re.ASCII)
-_RATIO = re.compile(r"([+-]?\d+) */ *(\d+)", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:[.,'’\s]\d{3})+(?:[.,]\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _DATA = re.compile(r"[-+−]?([.,]?\d|inf(inity)?$)|#[a-z]")
@@ -41,8 +40,7 @@ class Cells:
 
     def exact(self, cell: str, line: int, column: str) -> Fraction:
         """The cell's value, exactly: `0.1` is 1/10."""
-        value = self._read(cell, line, column)
-        return Fraction(Decimal(value)) if isinstance(value, str) else value
+        return rational(self._read(cell, line, column))
 
     def rounded(self, cell: str, line: int, column: str) -> float:
         """The float nearest to the cell's value."""
@@ -76,9 +74,9 @@ class Cells:
     def _read(self, cell: str, line: int, column: str) -> str | Fraction:
         """A decimal in Python's spelling, or the value of a ratio."""
         text = cell.strip().replace("−", "-")
-        if match := _DECIMAL.fullmatch(text):
-            mark, exponent = match.groups()
-            if exponent and Decimal(exponent) > MAX_EXPONENT:
+        if match := DECIMAL.fullmatch(decimal := text.replace(",", ".")):
+            mark = "," if "," in text else "." if "." in text else ""
+            if match[4] and Decimal(match[4]).copy_abs() > MAX_EXPONENT:
                 raise LimitError(
                     f"{_place(cell, line, column)} has an exponent past the limit "
                     f"of ±{MAX_EXPONENT}. Rescale the column."
@@ -91,9 +89,9 @@ class Cells:
                     self._doubtful.setdefault(column, place)
                 else:
                     self._surely_decimal.add(mark)
-            return text.replace(",", ".")
-        if (match := _RATIO.fullmatch(text)) and Decimal(match[2]):
-            return Fraction(Decimal(match[1])) / Fraction(Decimal(match[2]))
+            return decimal
+        if (match := FRACTION.fullmatch(text)) and Decimal(match[2]):
+            return rational(text)
         remedy = f" To leave the column out, give --ignore {quoted(column)}."
         raise InputError(
             f"{_place(cell, line, column)} {_fault(text)}{remedy * (column in self._optional)}"
@@ -103,7 +101,7 @@ class Cells:
 def is_number(cell: str) -> bool:
     """Whether the cell is spelled like a number."""
     text = cell.strip().replace("−", "-")
-    return bool(_DECIMAL.fullmatch(text) or _RATIO.fullmatch(text))
+    return bool(DECIMAL.fullmatch(text.replace(",", ".")) or FRACTION.fullmatch(text))
 
 
 def looks_like_data(cell: str) -> bool:
@@ -120,7 +118,7 @@ def _place(cell: str, line: int, column: str) -> str:
 def _fault(text: str) -> str:
     if text.casefold() in _MISSING:
         return f"is {'a missing value' if text else 'empty'}. Fill it in, or delete the row."
-    if _RATIO.fullmatch(text):
+    if FRACTION.fullmatch(text):
         return "divides by zero. Correct it, or delete the row."
     if _GROUPED.fullmatch(text):
         return "has a thousands separator. Save the numbers without one."

@@ -10,9 +10,9 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lemmaformer.builders.tables import workbooks
+from lemmaformer.builders.tables.arrays import Samples
 from lemmaformer.builders.tables.cells import Cells
 from lemmaformer.builders.tables.rows import (
     DELIMITERS,
@@ -39,15 +39,6 @@ class Table:
     labels: list[list[Fraction]]  # a row's one label, or one for each token; none for `eval`
     lines: list[int]  # where each row stands in the file
     columns: tuple[str, ...] | None  # names for the weight file to remember, token by token
-
-
-@dataclass(frozen=True)
-class FloatTable:
-    """A table's rows in float64, at 8 bytes a cell."""
-
-    points: NDArray[np.float64]  # (rows, d, n)
-    labels: NDArray[np.float64]  # (rows, 1) or (rows, n)
-    columns: tuple[str, ...] | None
 
 
 def read_samples(
@@ -79,7 +70,7 @@ def read_float_samples(
     label: str | None = None,
     ignore: Iterable[str] = (),
     admit: Callable[[Shape], None] = lambda shape: None,
-) -> FloatTable:
+) -> Samples:
     """Read inputs and their labels, rounded to float64. `admit` may refuse the shape first."""
     with _samples(path, shape, label, ignore) as body:
         admit(body.layout.shape)
@@ -115,13 +106,13 @@ class _Body:
             table.lines.append(line)
         return table
 
-    def rounded(self) -> FloatTable:
+    def rounded(self) -> Samples:
         (d, n), used = self.layout.shape, self.layout.inputs + self.layout.labels
         values = array("d")
         for line, row in self.checked():
             values.extend([self.cells.rounded(row[k], line, self.header[k]) for k in used])
         x, y = np.hsplit(np.frombuffer(values).reshape(-1, len(used)), [d * n])
-        return FloatTable(x.reshape(-1, d, n), y, self.layout.names)
+        return Samples(x.reshape(-1, d, n), y, self.layout.names)
 
     def checked(self) -> Iterator[NumberedRow]:
         """The rows, each with a cell under every name and none under no name."""

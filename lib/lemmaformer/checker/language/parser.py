@@ -15,7 +15,6 @@ named may be called `e`, or like a function.
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from fractions import Fraction
 from functools import reduce
 from typing import Any, NoReturn
 
@@ -24,6 +23,7 @@ from lemmaformer.checker.bounds.expression import INDICES, MAX_DIGITS, Expressio
 from lemmaformer.checker.bounds.operations import FUNCTIONS
 from lemmaformer.checker.bounds.removable import without_singularities
 from lemmaformer.errors import InputError, LimitError
+from lemmaformer.network.scalars import NUMERAL, rational
 from lemmaformer.network.shape import DEFAULT_MAX_TOKENS, entry_named
 
 MAX_LENGTH = 10_000
@@ -33,9 +33,7 @@ NAME = r"[^\W\d²³¹⁰-⁹][^\W²³¹⁰-⁹]*"
 _SPELLINGS = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
 _OVER_TOKENS = {"sum": "sum", "mean": "mean", "max": "greatest", "min": "least"}
 _FUNCTIONS = (*FUNCTIONS, "sqrt", "relu", *_OVER_TOKENS, "softmean")
-_TOKEN = re.compile(
-    rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME})|\*\*|\S"
-)
+_TOKEN = re.compile(rf"(?P<number>{NUMERAL})|(?P<name>{NAME})|\*\*|\S")
 _FEATURE = re.compile(r"x([1-9][0-9]{0,8})_([tk])")
 _TYPESET = str.maketrans("−×·", "-**")
 
@@ -260,7 +258,7 @@ class _Parser:
                 f"the number {digits[:30]} takes more than {MAX_DIGITS:,} digits to write out. "
                 "Round it, or rescale the function."
             )
-        return self.steps.number(Fraction(digits))
+        return self.steps.number(rational(digits))
 
     def variable(self, name: str) -> int:
         d, n = self.domain.shape
