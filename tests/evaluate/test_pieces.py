@@ -26,7 +26,7 @@ from lemmaformer.evaluate import (
     forward_batch,
 )
 from lemmaformer.evaluate.numbers import Numbers, ball_bounds
-from lemmaformer.evaluate.program import Given, Lookup, Mix, Softmax, Sum, compile_network
+from lemmaformer.evaluate.program import Combination, Given, Lookup, Mix, Softmax, compile_network
 from lemmaformer.evaluate.symbolic import to_z3
 from lemmaformer.network import (
     Affine,
@@ -177,16 +177,16 @@ def test_the_compiler_drops_what_is_zero_repeated_or_unread():
     def instructions(*layers):
         return list(compile_network(layered(*layers)).instructions.values())
 
-    nothing, given = [Sum((), 0, False)], Given(0)
+    nothing, given = [Combination((), 0, False)], Given(0)
     assert instructions([[0, 0]]) == instructions([[0, F(-1, 2)]], [[5, 0]]) == nothing
     assert instructions([[1, 1], [1, 1]], [[1, -1, 0]]) == nothing
     assert instructions([[1, 0]]) == [given]
-    assert instructions([[0, F(1, 2)]], [[1, 0]]) == [Sum((), F(1, 2), True)]
-    assert instructions([[0, -1]]) == [Sum((), -1, False)]
-    assert instructions([[1, 0], [3, 4]], [[1, 0, 0]]) == [given, Sum(((0, 1),), 0, True)]
+    assert instructions([[0, F(1, 2)]], [[1, 0]]) == [Combination((), F(1, 2), True)]
+    assert instructions([[0, -1]]) == [Combination((), -1, False)]
+    assert instructions([[1, 0], [3, 4]], [[1, 0, 0]]) == [given, Combination(((0, 1),), 0, True)]
     stream = a, b = variables(2)
     mean = Attention(2, [head(stream, values=[a], into=[b], keys=[a], queries=[b])] * 2)
-    assert kinds(mean) == [Given, Given, Softmax, Mix, Sum]
+    assert kinds(mean) == [Given, Given, Softmax, Mix, Combination]
 
 
 def test_eight_neurons_of_one_scalar_make_a_table():
@@ -196,13 +196,17 @@ def test_eight_neurons_of_one_scalar_make_a_table():
     assert kinds(layered(crowd(8), [[1] * 8 + [0]])) == [Given, Lookup]
     for rows in crowd(7), [*crowd(7), crowd(7)[0]]:
         assert Lookup not in kinds(layered(rows, [[1] * len(rows) + [0]]))
-    for count, expected in (1, [Given, Lookup]), (8, [Given, Lookup]), (9, [Given, Lookup, Sum]):
+    for count, expected in (
+        (1, [Given, Lookup]),
+        (8, [Given, Lookup]),
+        (9, [Given, Lookup, Combination]),
+    ):
         row = [1] * count + [0] * (9 - count) + [-2]
         network = layered(crowd(9), [row], [[1, 0]])
         assert kinds(network) == expected
         assert Evaluator(network)([[0, 2, 11]]) == forward(network, [[0, 2, 11]])
     relu_unitd = layered(crowd(9), [[1] * 8 + [0, 0], [0] * 8 + [1, 0]], [[1, 1, -2]], [[1, 0]])
-    assert kinds(relu_unitd) == [Given, Lookup, Sum]
+    assert kinds(relu_unitd) == [Given, Lookup, Combination]
 
 
 def test_an_evaluator_refuses_what_it_cannot_run():

@@ -15,10 +15,10 @@ from typing import Any, TypeVar
 from lemmaformer.errors import InputError
 from lemmaformer.processes import job_count
 
-Task = TypeVar("Task")
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 Submit = Callable[[Callable[[], Any]], Any]
-Run = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+Runner = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 30
@@ -29,8 +29,8 @@ _TURN = Lock()
 
 
 def run_tasks(
-    function: Callable[[Task], Result],
-    tasks: Iterable[Task],
+    function: Callable[[Argument], Result],
+    tasks: Iterable[Argument],
     *,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -46,7 +46,7 @@ def run_tasks(
 
 
 @contextmanager
-def runner(jobs: int, scheduler: str | None) -> Iterator[Run]:
+def runner(jobs: int, scheduler: str | None) -> Iterator[Runner]:
     """Yield a `run_tasks` that may be called many times, and keeps its workers between calls."""
     jobs = job_count(jobs)
     with ExitStack() as stack:
@@ -57,7 +57,9 @@ def runner(jobs: int, scheduler: str | None) -> Iterator[Run]:
                 _processes(jobs) if scheduler is None else _cluster(scheduler)
             )
 
-        def run(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        def run(
+            function: Callable[[Argument], Result], tasks: Iterable[Argument]
+        ) -> Iterator[Result]:
             rest = iter(tasks)
             first = list(islice(rest, 2)) if jobs > 1 else []
             if scheduler is None and len(first) < 2:
@@ -69,7 +71,7 @@ def runner(jobs: int, scheduler: str | None) -> Iterator[Run]:
         yield run
 
 
-def _alone(function: Callable[[Task], Result], task: Task) -> Result:
+def _alone(function: Callable[[Argument], Result], task: Argument) -> Result:
     """Arb and mpmath keep one precision a process, so the threads of a Dask worker take turns."""
     with _TURN:
         return function(task)

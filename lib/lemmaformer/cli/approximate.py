@@ -19,7 +19,7 @@ from lemmaformer.cli.options import OutputOption
 CLASS = ExpressionCommand
 
 
-class Construction(StrEnum):
+class Approximator(StrEnum):
     formula = "formula"
     compact = "compact"
     paper = "paper"
@@ -50,7 +50,7 @@ def command(
         str, typer.Option(metavar="inf|T", help="Bound the largest error, or its L^T norm.")
     ] = "inf",
     construction: Annotated[
-        Construction | None,
+        Approximator | None,
         typer.Option(
             help="formula compiles each operation, compact fits polynomials on a grid, and paper "
             "is Lai & Sun's Theorem 1 or 2. Default: formula, or compact where that fails.",

@@ -13,7 +13,7 @@ class Mode(StrEnum):
     off = "off"
 
 
-Formal = Annotated[
+FormalOption = Annotated[
     Mode, typer.Option(help="Run Coq if it is installed, refuse to go without it, or skip it.")
 ]
 Jobs = Annotated[
@@ -34,7 +34,7 @@ def command(
     ] = None,
     jobs: Jobs = None,
     proofs: Proofs = None,
-    formal: Formal = Mode.auto,
+    formal: FormalOption = Mode.auto,
 ) -> None:
     """Run the notebooks afresh and print a verdict for each statement."""
     from contextlib import nullcontext

@@ -14,7 +14,7 @@ from lemmaformer.cli.options import (
 )
 
 
-class Construction(StrEnum):
+class Memorizer(StrEnum):
     compact = "compact"
     paper = "paper"
 
@@ -28,8 +28,8 @@ def command(
         bool, typer.Option("--no-positions", help="Build a network blind to the order of tokens.")
     ] = False,
     construction: Annotated[
-        Construction, typer.Option(help="compact runs in float64; paper is Lai & Sun's Lemma 7.")
-    ] = Construction.compact,
+        Memorizer, typer.Option(help="compact runs in float64; paper is Lai & Sun's Lemma 7.")
+    ] = Memorizer.compact,
     ignore: IgnoreOption = None,
 ) -> None:
     """Build weights that reproduce every label of a table."""

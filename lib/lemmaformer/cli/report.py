@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lemmaformer.cli.check import Formal, Jobs, Mode, Proofs
+from lemmaformer.cli.check import FormalOption, Jobs, Mode, Proofs
 from lemmaformer.errors import InputError
 
 
@@ -13,7 +13,7 @@ def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     jobs: Jobs = None,
     proofs: Proofs = None,
-    formal: Formal = Mode.auto,
+    formal: FormalOption = Mode.auto,
     title: Annotated[
         str | None, typer.Option(help="The site's title. By default, the name of --proofs.")
     ] = None,

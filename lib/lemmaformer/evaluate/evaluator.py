@@ -15,13 +15,13 @@ from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import Balls, Exact, Mp, Numbers
 from lemmaformer.evaluate.passes import EXACT, Rows, read_input
 from lemmaformer.evaluate.program import (
+    Combination,
     Given,
     Instruction,
     Lookup,
     Mix,
     Position,
     Softmax,
-    Sum,
     compile_network,
 )
 from lemmaformer.network.broken_lines import BrokenLine
@@ -115,7 +115,7 @@ def _operation(instruction: Instruction, numbers: Numbers, convert: Any) -> Oper
                 convert(value) for value in (values if len(set(values)) > 1 else values[:1])
             ]
             return lambda registers, X: constants
-        case Sum():
+        case Combination():
             return _sum(instruction, numbers, convert)
         case Lookup(source, curve):
             function = _table(curve, numbers, convert)
@@ -141,7 +141,7 @@ def _operation(instruction: Instruction, numbers: Numbers, convert: Any) -> Oper
             ]
 
 
-def _sum(instruction: Sum, numbers: Numbers, convert: Any) -> Operation:
+def _sum(instruction: Combination, numbers: Numbers, convert: Any) -> Operation:
     sources = [register for register, _ in instruction.terms]
     weights = [convert(weight) for _, weight in instruction.terms]
     bias = convert(instruction.bias)

@@ -44,7 +44,7 @@ class Position:
 
 
 @dataclass(frozen=True, slots=True)
-class Sum:
+class Combination:
     """bias + Σ weight·register, with or without a ReLU."""
 
     terms: Row
@@ -75,7 +75,7 @@ class Mix:
     attention: int
 
 
-Instruction: TypeAlias = Given | Position | Sum | Lookup | Softmax | Mix
+Instruction: TypeAlias = Given | Position | Combination | Lookup | Softmax | Mix
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class _Compiler(Pass[list[Value]]):
 
     def register(self, value: Value) -> int:
         if value is None:
-            return self.emit(Sum((), _ZERO, False))
+            return self.emit(Combination((), _ZERO, False))
         return self.emit(Lookup(*value)) if isinstance(value, _Pending) else value
 
     def linear(self, terms: Row, bias: Any = _ZERO, relu: bool = False) -> Value:
@@ -131,7 +131,7 @@ class _Compiler(Pass[list[Value]]):
             return None
         if not relu and bias == 0 and len(terms) == 1 and terms[0][1] == 1:
             return terms[0][0]
-        return self.emit(Sum(terms, bias, relu))
+        return self.emit(Combination(terms, bias, relu))
 
     def gather(self, row: list[tuple[Value, Any]]) -> Row:
         """Write Σ weight·value over registers, with one table for all curves of one register."""
@@ -218,7 +218,7 @@ def _one_small_curve(row: list[tuple[Value, Any]], bias: Any) -> _Pending | None
 
 def _reads(instruction: Instruction) -> list[int]:
     match instruction:
-        case Sum(terms):
+        case Combination(terms):
             return [register for register, _ in terms]
         case Lookup(source):
             return [source]

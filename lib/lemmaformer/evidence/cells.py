@@ -23,7 +23,7 @@ from typing import Any
 
 
 @dataclass(eq=False)
-class Cell:
+class NotebookCell:
     """A cell as it last ran, with the variables that it was the first to set.
 
     An `early` cell ran before cells were followed, and a `late` one first ran after a verdict.
@@ -51,12 +51,12 @@ class Session:
     """
 
     def __init__(self, namespace: Mapping[str, Any] | None = None) -> None:
-        self.current = Cell(None)
+        self.current = NotebookCell(None)
         self.cells = [self.current]
         self.revising = self.blind = False
         self._namespace = {} if namespace is None else namespace
         self._before: dict[str, tuple[Any, bytes | None]] = {}
-        self._outdated: list[Cell] = []
+        self._outdated: list[NotebookCell] = []
         self._statements: set[str] = set()
         self._edited = self._repeated = False
 
@@ -69,7 +69,7 @@ class Session:
         known += [cell for cell in self.cells if cell.id is None and cell.source == source]
         self._repeated |= bool(known and source)
         if not known:
-            known.append(Cell(id, late=self.revising))
+            known.append(NotebookCell(id, late=self.revising))
             self.cells += known
         cell = self.current = known[0]
         self._outdated = []
@@ -95,13 +95,13 @@ class Session:
             if cell.id is None and (old := next(versions, None)):
                 self.replace(old, by=cell)
 
-    def move(self, cell: Cell, before: Cell) -> None:
+    def move(self, cell: NotebookCell, before: NotebookCell) -> None:
         """Learn where a cell stands."""
         self.cells.remove(cell)
         self.cells.insert(self.cells.index(before), cell)
         cell.stale &= cell not in self._outdated
 
-    def replace(self, old: Cell, by: Cell) -> None:
+    def replace(self, old: NotebookCell, by: NotebookCell) -> None:
         """Learn that a cell which seemed new is an edit of one whose ID is not known."""
         self.move(by, before=old)
         self.cells.remove(old)
@@ -117,7 +117,7 @@ class Session:
                 cell.late = cell.stale = False
         self._statements.add(statement)
 
-    def ask_verdict(self, recording: set[Cell]) -> Cell | None:
+    def ask_verdict(self, recording: set[NotebookCell]) -> NotebookCell | None:
         """Return the first cell that must run again before some cells' records can be believed."""
         self.revising = True
         if not self._edited:  # To ask again changes nothing for the cells that were added below.
@@ -126,13 +126,13 @@ class Session:
         last = max(map(self.cells.index, recording), default=-1)
         return next((cell for cell in self.cells[: last + 1] if cell.stale), None)
 
-    def _outdate_after(self, cell: Cell) -> list[Cell]:
+    def _outdate_after(self, cell: NotebookCell) -> list[NotebookCell]:
         fresh = [each for each in self.cells[self.cells.index(cell) + 1 :] if not each.stale]
         for each in fresh:
             each.stale = True
         return fresh
 
-    def _gather(self, cell: Cell, names: set[str]) -> None:
+    def _gather(self, cell: NotebookCell, names: set[str]) -> None:
         """If an edit uses a variable that a later cell made, that cell was put in above."""
         for later in self.cells[self.cells.index(cell) + 1 :]:
             if later.makes & names and self.cells.index(later) > self.cells.index(cell):

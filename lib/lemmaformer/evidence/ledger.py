@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from lemmaformer.evidence.cells import Cell, Session
+from lemmaformer.evidence.cells import NotebookCell, Session
 from lemmaformer.evidence.outcome import ALL, weakest
 from lemmaformer.evidence.records import Claim, Erratum, OpenPart, Record, Repair, Theorem
 
@@ -45,7 +45,7 @@ class Ledger:
 
     def __init__(self, declared: Record, session: Session) -> None:
         self._declared, self._session = declared, session
-        self._entries: list[tuple[Cell, int, Item]] = []
+        self._entries: list[tuple[NotebookCell, int, Item]] = []
 
     def add(self, item: Item) -> None:
         """Enter an item under the cell that is running."""
@@ -79,16 +79,16 @@ class Ledger:
             left_open=left_open,
         )
 
-    def recording(self) -> set[Cell]:
+    def recording(self) -> set[NotebookCell]:
         """Return the cells that have entries."""
         return {cell for cell, _ in self._live()}
 
-    def _live(self) -> list[tuple[Cell, Item]]:
+    def _live(self) -> list[tuple[NotebookCell, Item]]:
         places = {cell: place for place, cell in enumerate(self._session.cells)}
         self._entries = [e for e in self._entries if e[0] in places and e[0].run == e[1]]
         return [(c, item) for c, _, item in sorted(self._entries, key=lambda e: places[e[0]])]
 
-    def _take_over(self, cell: Cell, item: Item) -> None:
+    def _take_over(self, cell: NotebookCell, item: Item) -> None:
         """Without cell IDs, an edited cell is known by the claim that it makes again or mends."""
         for old, other in self._live():
             if old is not cell and old.id is None and _revises(item, other):
@@ -96,10 +96,12 @@ class Ledger:
                 return
 
     @staticmethod
-    def _replay(entries: list[tuple[Cell, Item]]) -> tuple[list[Claim], list[tuple[Cell, Claim]]]:
+    def _replay(
+        entries: list[tuple[NotebookCell, Item]],
+    ) -> tuple[list[Claim], list[tuple[NotebookCell, Claim]]]:
         """Draw the conclusions. Return all claims, and the steps that none has used."""
         claims: list[Claim] = []
-        waiting: dict[int, Cell] = {}
+        waiting: dict[int, NotebookCell] = {}
         for cell, item in entries:
             if isinstance(item, Claim):
                 if item.step and item.passed:

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.encoder import NORM_EPS, EncoderSizes
-from lemmaformer.exchange.stock import Part, StockWeights
+from lemmaformer.exchange.stock import Parameters, StockWeights
 from lemmaformer.files import replacing
 
 _NAMES = {
@@ -34,7 +34,7 @@ def write(
     positions = weights.positions
     if positions is None:
         positions = np.zeros((tokens, d), dtype)
-    parts: dict[str, Part] = {
+    parts: dict[str, Parameters] = {
         "embeddings.word_embeddings": {"weight": np.zeros((1, d), dtype)},
         "embeddings.token_type_embeddings": {"weight": np.zeros((1, d), dtype)},
         "embeddings.position_embeddings": {"weight": positions},

@@ -95,7 +95,7 @@ def encoder_of(
             f"as an encoder, this network would have {sizes.parameters:,} parameters, and the "
             f"limit is {MAX_PARAMETERS:,}. Build it with --construction formula, or a larger --eps."
         )
-    writer, d, n = _Writer(_Sizes(network, format), sizes), sizes.width, network.tokens
+    writer, d, n = _Sublayers(_Sizes(network, format), sizes), sizes.width, network.tokens
     gain = Matrix.column([Fraction(large * math.sqrt(2 / d))] * d)
     norm = Norm(gain, Matrix((d, 1)), NORM_EPS)
 
@@ -177,7 +177,7 @@ class _Sizes(ErrorPass):
         return [Fraction(2) ** power for power in powers]
 
 
-class _Writer:
+class _Sublayers:
     """Writes the sublayers in turn. The network's token is `token`·slots + `constant`."""
 
     def __init__(self, scales: _Sizes, sizes: EncoderSizes) -> None:

@@ -11,7 +11,7 @@ from lemmaformer.checker.rounding.imitation import after_norm
 from lemmaformer.evaluate.batch import to_sparse
 from lemmaformer.network import Affine, Matrix, Norm, OrdinaryTransformer, Residual
 
-Part = dict[str, NDArray[Any]]
+Parameters = dict[str, NDArray[Any]]
 """A `weight` and a `bias`."""
 
 
@@ -22,11 +22,11 @@ class StockWeights:
     `positions` has a row for each token. It is None if the tokens are all treated alike.
     """
 
-    input: Part
+    input: Parameters
     positions: NDArray[Any] | None
-    layers: list[dict[str, Part]]
-    norm: Part
-    output: Part
+    layers: list[dict[str, Parameters]]
+    norm: Parameters
+    output: Parameters
 
 
 def stock_weights(encoder: OrdinaryTransformer, dtype: str) -> StockWeights:
@@ -36,7 +36,7 @@ def stock_weights(encoder: OrdinaryTransformer, dtype: str) -> StockWeights:
         with np.errstate(over="ignore"):
             return np.ascontiguousarray((to_sparse(matrix).toarray() * scale).astype(dtype))
 
-    def part(affine: Any, scale: float = 1) -> Part:
+    def part(affine: Any, scale: float = 1) -> Parameters:
         return {"weight": array(affine.W, scale), "bias": array(affine.b, scale)[:, 0]}
 
     blocks = [layer for layer in encoder.layers if isinstance(layer, Residual)]

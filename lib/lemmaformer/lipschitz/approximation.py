@@ -53,14 +53,14 @@ from lemmaformer.network.lipschitz.anchors import Anchor, Context, Prompt, Token
 from lemmaformer.network.lipschitz.transformer import LipschitzTransformer, as_box
 from lemmaformer.network.scalars import short_text
 
-Target: TypeAlias = Callable[[Any, Any], Any]
+ContextFunction: TypeAlias = Callable[[Any, Any], Any]
 Values: TypeAlias = Mapping[Prompt, Sequence[Fraction]]
 
 MAX_ANCHORS_ON_A_LINE = 20_000
 MAX_VECTOR_ANCHORS = 5_000
 
 
-def approximate(target: Target, domain: Any, eps: Any) -> LipschitzTransformer:
+def approximate(target: ContextFunction, domain: Any, eps: Any) -> LipschitzTransformer:
     """Build a 1-Lipschitz network within `eps` of `target`, at all contexts and queries in a box.
 
     `target(context, query)` gets float arrays of the shapes (tokens, d) and (d,), and returns a
@@ -127,7 +127,7 @@ def _require_affordable(net: Net, eps: Fraction, limit: int) -> None:
     )
 
 
-def _samples(target: Target, points: Sequence[Prompt], net: Net, eps: Fraction) -> Values:
+def _samples(target: ContextFunction, points: Sequence[Prompt], net: Net, eps: Fraction) -> Values:
     """Ask the target for its values. The first tells whether vectors can be built at all."""
     first, *rest = points
     values = {first: _sample(target, first)}
@@ -151,7 +151,7 @@ def _samples(target: Target, points: Sequence[Prompt], net: Net, eps: Fraction) 
     return {point: values[point] for point in points}
 
 
-def _sample(target: Target, point: Prompt) -> list[Fraction]:
+def _sample(target: ContextFunction, point: Prompt) -> list[Fraction]:
     result = target(np.array(point.context, dtype=float), np.array(point.query, dtype=float))
     with at(f"the target's value at {_shown(point)}"):
         entries = np.array(result, dtype=object).ravel()

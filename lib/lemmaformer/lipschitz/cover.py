@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-Target = TypeVar("Target")
+Need = TypeVar("Need")
 Piece = TypeVar("Piece")
 
 
 def cover(
-    targets: Iterable[Target],
-    make: Callable[[Target], Piece],
-    serves: Callable[[Piece, Target], bool],
+    targets: Iterable[Need],
+    make: Callable[[Need], Piece],
+    serves: Callable[[Piece, Need], bool],
 ) -> list[Piece]:
     """Make a piece for each target in turn that none serves yet, then drop those not needed.
 
@@ -21,9 +21,9 @@ def cover(
     [3, 2]
     """
     pieces: list[Piece] = []
-    duties: dict[int, list[Target]] = {}
+    duties: dict[int, list[Need]] = {}
 
-    def server(target: Target, but: int | None = None) -> int | None:
+    def server(target: Need, but: int | None = None) -> int | None:
         return next((k for k in duties if k != but and serves(pieces[k], target)), None)
 
     for target in targets:

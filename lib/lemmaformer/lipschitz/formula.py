@@ -101,7 +101,7 @@ def realize_combinations(
     formulas: Sequence[Formula], weights: Matrix, domain: Box, **notes: Any
 ) -> LipschitzTransformer:
     """Build a network whose outputs are a matrix of weights times the column of the formulas."""
-    layout = _Layout()
+    layout = _Coordinates()
     results = [layout.place(formula, 1, layout.after)[1] for formula in formulas]
     width, planes = len(layout.planes), layout.planes
     lift = Affine(
@@ -125,7 +125,7 @@ def realize_combinations(
 _Schedule: TypeAlias = dict[tuple[int, bool], list[tuple[int, int]]]
 
 
-class _Layout:
+class _Coordinates:
     """Gives out coordinates, and schedules the neurons before and after the attention layer."""
 
     def __init__(self) -> None:

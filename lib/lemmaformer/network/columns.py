@@ -13,7 +13,7 @@ _IGNORE = "--ignore COLUMN leaves a column out."
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnLayout:
     """Positions in the header: of X's entries, row by row, and of the labels."""
 
     shape: Shape
@@ -63,7 +63,7 @@ def sample_layout(
     ignore: Sequence[str],
     *,
     labelled: bool = True,
-) -> Layout:
+) -> ColumnLayout:
     """The layout of a table of samples. Without a `shape`, the columns' names give it."""
     header = _without(header, ignore, label)
     labels = _label_columns(header, label) if labelled else []
@@ -76,12 +76,12 @@ def sample_layout(
     layout = _place(header, features, variables, shape, f" {_IGNORE}")
     if label is None and labels and entry_of("y", header[labels[0]]):
         labels = _in_order("y", _entries("y", header, labels), (1, shape[1]))
-    return Layout(shape, layout.inputs, tuple(labels), layout.names)
+    return ColumnLayout(shape, layout.inputs, tuple(labels), layout.names)
 
 
 def point_layout(
     header: Sequence[str], wanted: tuple[int, int | None], remembered: Sequence[str] | None
-) -> Layout:
+) -> ColumnLayout:
     """The layout of a table of inputs for a network, which may remember its columns' names.
 
     If the network takes any number of tokens, the columns' names give it.
@@ -92,7 +92,7 @@ def point_layout(
         found = places_of(remembered, header)
         columns = [k for k in found if k is not None]
         if len(set(columns)) == len(remembered):
-            return Layout(shape, _row_by_row(columns, shape))
+            return ColumnLayout(shape, _row_by_row(columns, shape))
         variables = _variables(header, features)
         if len(variables) < shape[0] * shape[1] and (columns or not variables):
             missing = [n for n, k in zip(remembered, found, strict=True) if k is None]
@@ -102,7 +102,7 @@ def point_layout(
             )
     variables = _variables(header, features)
     if shape == (1, 1) and not variables and (column := _find(header, "x")) is not None:
-        return Layout(shape, (column,))
+        return ColumnLayout(shape, (column,))
     return _place(header, features, variables, shape)
 
 
@@ -238,11 +238,11 @@ def _place(
     variables: dict[Shape, int],
     shape: Shape,
     remedy: str = "",
-) -> Layout:
+) -> ColumnLayout:
     """Place the columns by name if any is named like a variable, and otherwise in order."""
     d, n = shape
     if variables:
-        return Layout(shape, tuple(_in_order("x", variables, shape)))
+        return ColumnLayout(shape, tuple(_in_order("x", variables, shape)))
     names = tuple(header[k] for k in features)
     if len(features) != d * n:
         raise InputError(
@@ -253,4 +253,4 @@ def _place(
         )
     for name in names:
         _find(header, name)  # a name must find its column again when the network is evaluated
-    return Layout(shape, _row_by_row(features, shape), names=names)
+    return ColumnLayout(shape, _row_by_row(features, shape), names=names)

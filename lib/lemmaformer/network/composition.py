@@ -18,7 +18,7 @@ from lemmaformer.network.layers import (
 )
 from lemmaformer.network.matrix import Matrix, beside, stack
 
-Part = TypeVar("Part", FeedForward, Attention, Embedding, Transformer)
+Kind = TypeVar("Kind", FeedForward, Attention, Embedding, Transformer)
 
 
 @overload
@@ -105,7 +105,7 @@ def deepen(network: FeedForward, depth: int) -> FeedForward:
     return FeedForward([*network.affine[:-1], split, *carry, join])
 
 
-def parallel(*parts: Part, shared_input: bool = False) -> Part:
+def parallel(*parts: Kind, shared_input: bool = False) -> Kind:
     """Run networks of one kind side by side, their inputs and their outputs stacked.
 
     Shallower blocks are deepened, and shorter Transformers get idle attention layers at their

@@ -16,7 +16,7 @@ from lemmaformer.checker.bounds.sampling import in_floats
 from lemmaformer.checker.certify.circuit import Unanalysable
 from lemmaformer.checker.certify.compiled import curves
 from lemmaformer.checker.certify.compiled.curves import CurveGadget, line_in
-from lemmaformer.checker.certify.compiled.folds import Parabola, parabola
+from lemmaformer.checker.certify.compiled.folds import FoldedSquare, parabola
 from lemmaformer.checker.certify.compiled.neurons import Neurons, input_name
 from lemmaformer.checker.certify.compiled.proof import error_bound, on_built_box, prove
 from lemmaformer.checker.language.parser import parse
@@ -65,7 +65,7 @@ def test_a_line_in_an_argument():
 def test_two_folds_are_a_parabola_with_a_known_error():
     neurons, spans = Neurons(network_of(*folds(8), [[1, 1, 0]]), range(4)), {}
     value = {2: 4 + 2, 3: -4, CONSTANT: HALF}
-    assert parabola(neurons, range(4), spans) == Parabola(X, 8, value, HALF, 3)
+    assert parabola(neurons, range(4), spans) == FoldedSquare(X, 8, value, HALF, 3)
     assert spans == {2: (0, 4), 3: (0, 2)}
     for names, cause in [
         ((0, 1), "pairs"),

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from lemmaformer.builders.regression.least_squares import (
     CHUNK,
     Array,
-    Cells,
+    FloatGrid,
     Systems,
     monomials,
     sums,
@@ -51,15 +51,15 @@ class Design:
         powers = map(iter, multi_indices(sum(self.varying), self.degree))
         return tuple(tuple(next(a) if varies else 0 for varies in self.varying) for a in powers)
 
-    def grids(self) -> list[Cells]:
-        return [Cells(grid) for grid in shifted_grids(self.resolution)]
+    def grids(self) -> list[FloatGrid]:
+        return [FloatGrid(grid) for grid in shifted_grids(self.resolution)]
 
 
 @dataclass(frozen=True)
 class Estimator:
     """A polynomial for each cell of each grid. The output is truncated to [-1, 1]."""
 
-    grids: Sequence[Cells]
+    grids: Sequence[FloatGrid]
     exponents: Sequence[Exponent]
     coefficients: Sequence[Array]  # for each grid: (cell, monomial, output)
 
@@ -128,12 +128,12 @@ def estimates(
     exponents, grids = plans[-1].exponents, plans[-1].grids()
     chosen = [plan.exponents for plan in plans]
 
-    def totals(cells: Cells) -> list[Array]:
+    def totals(cells: FloatGrid) -> list[Array]:
         each = [sums(cells, exponents, points, labels) for points, labels in parts]
         return [sum((each[k] for k in union[1:]), each[union[0]]) for union in unions]
 
     # First one polynomial for the whole cube, itself drawn towards the labels' mean.
-    cube = Cells(*shifted_grids([0] * len(plans[-1].varying)))
+    cube = FloatGrid(*shifted_grids([0] * len(plans[-1].varying)))
     systems, priors = Systems.of(cube, exponents), []
     for total in totals(cube):
         mean = np.eye(len(exponents), 1) * total[0, 0, len(exponents) :] / total[0, 0, 0]

@@ -46,7 +46,7 @@ def monomials(t: Array, exponents: Sequence[Exponent], spare: int = 0) -> Array:
     return values
 
 
-class Cells:
+class FloatGrid:
     """A grid in floating point. Cells are numbered in the order of `Grid.cells`."""
 
     def __init__(self, grid: Grid) -> None:
@@ -115,7 +115,7 @@ def _below(edges: Array, x: Array) -> Indices:
     return counts
 
 
-def sums(cells: Cells, exponents: Sequence[Exponent], points: Array, labels: Array) -> Array:
+def sums(cells: FloatGrid, exponents: Sequence[Exponent], points: Array, labels: Array) -> Array:
     """For each cell, the sum over its samples of t^a t^b, and in further columns that of t^a y."""
     terms = len(exponents)
     total = np.zeros((len(cells), terms, terms + labels.shape[1]))
@@ -138,7 +138,7 @@ class Systems:
     transfer: Array  # the mean of t^a (2x-1)^b
 
     @classmethod
-    def of(cls, cells: Cells, exponents: Sequence[Exponent]) -> "Systems":
+    def of(cls, cells: FloatGrid, exponents: Sequence[Exponent]) -> "Systems":
         return cls(*(cells.means(exponents, against_cube=flag) for flag in (False, True)))
 
     def solve(self, total: Array, prior: Array, shrinkage: float) -> Array:

@@ -25,7 +25,7 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
-class Cells:
+class CellReader:
     """Reads the cells of one table, and remembers which decimal marks they use.
 
     The user could leave out the columns in `optional`.

@@ -13,7 +13,7 @@ import numpy as np
 
 from lemmaformer.builders.tables import workbooks
 from lemmaformer.builders.tables.arrays import Samples
-from lemmaformer.builders.tables.cells import Cells
+from lemmaformer.builders.tables.cells import CellReader
 from lemmaformer.builders.tables.rows import (
     DELIMITERS,
     HEADER_WITHIN,
@@ -24,10 +24,10 @@ from lemmaformer.builders.tables.rows import (
     rows_of,
 )
 from lemmaformer.errors import InputError, at, quoted
-from lemmaformer.network.columns import Layout, plain, point_layout, sample_layout
+from lemmaformer.network.columns import ColumnLayout, plain, point_layout, sample_layout
 from lemmaformer.network.shape import Shape
 
-Source = str | PathLike[str]
+TablePath = str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Table:
 
 
 def read_samples(
-    path: Source,
+    path: TablePath,
     *,
     shape: Shape | None = None,
     label: str | None = None,
@@ -64,7 +64,7 @@ def read_samples(
 
 
 def read_float_samples(
-    path: Source,
+    path: TablePath,
     *,
     shape: Shape | None = None,
     label: str | None = None,
@@ -78,7 +78,7 @@ def read_float_samples(
 
 
 def read_points(
-    path: Source, *, shape: tuple[int, int | None], columns: Sequence[str] | None = None
+    path: TablePath, *, shape: tuple[int, int | None], columns: Sequence[str] | None = None
 ) -> Table:
     """Read inputs for a network of that shape, which remembers `columns`. Ignore the rest."""
     expected = columns or ["x"] * (shape == (1, 1))
@@ -91,8 +91,8 @@ class _Body:
     """The rows below a header, to be read once."""
 
     header: list[str]
-    layout: Layout
-    cells: Cells
+    layout: ColumnLayout
+    cells: CellReader
     rows: Iterator[NumberedRow]
 
     def exact(self, rows: Iterable[NumberedRow]) -> Table:
@@ -143,7 +143,7 @@ class _Body:
 
 
 def _samples(
-    path: Source, shape: Shape | None, label: str | None, ignore: Iterable[str]
+    path: TablePath, shape: Shape | None, label: str | None, ignore: Iterable[str]
 ) -> AbstractContextManager[_Body]:
     left_out = [ignore] if isinstance(ignore, str) else list(ignore)
     return _opened(
@@ -153,7 +153,7 @@ def _samples(
 
 @contextmanager
 def _opened(
-    path: Source, expected: Sequence[str], lay_out: Callable[[list[str]], Layout]
+    path: TablePath, expected: Sequence[str], lay_out: Callable[[list[str]], ColumnLayout]
 ) -> Iterator[_Body]:
     try:
         content = Path(path).read_bytes()
@@ -167,7 +167,7 @@ def _opened(
         (delimiter, start, header, _), lines = read(content, {plain(name) for name in expected})
         del content
         layout = lay_out(header)
-        cells = Cells(delimiter, [header[k] for k in layout.inputs if layout.labels])
+        cells = CellReader(delimiter, [header[k] for k in layout.inputs if layout.labels])
         yield _Body(header, layout, cells, rows_of(islice(lines, start, None), delimiter, start))
         cells.check_marks()
 

@@ -17,7 +17,7 @@ import numpy as np
 from flint import arb, arb_poly, ctx
 
 from lemmaformer.checker.bounds.intervals import ZERO, Interval, as_ball, clearance, hull, magnitude
-from lemmaformer.checker.bounds.meaning import Moves, Operation, Smoothness, Spans, analytic
+from lemmaformer.checker.bounds.meaning import Moves, Operands, Operation, Smoothness, analytic
 from lemmaformer.checker.bounds.series import Analytic
 
 _ENCLOSING_ORDER = 4
@@ -51,7 +51,7 @@ def divided_difference(base: Operation, m: int) -> Operation:
     def symbolic(u: Any, *constants: Any) -> Any:
         return _symbolic(base, constants[:-m], [u, *constants[-m:]])
 
-    def move(spans: Spans, moves: Moves) -> arb:
+    def move(spans: Operands, moves: Moves) -> arb:
         u, *constants = spans
         u = base.domain.held(u[0]), base.domain.held(u[1])
         difference, e = curve(*map(as_ball, constants)), moves[0]
@@ -143,7 +143,7 @@ def _extremes(difference: Analytic, u: Interval) -> list[arb]:
     return [max((value - swing).lower(), -most), min((value + swing).upper(), most)]
 
 
-def _zones(u: Interval, centres: Spans) -> tuple[Interval, list[Interval]]:
+def _zones(u: Interval, centres: Operands) -> tuple[Interval, list[Interval]]:
     """The part of u about the centres, and the parts beyond, which keep away from them.
 
     At an end of its domain g may have no largest slope. There the quotient is taken as it stands.
@@ -153,7 +153,7 @@ def _zones(u: Interval, centres: Spans) -> tuple[Interval, list[Interval]]:
     return (a, b), [side for side in ((u[0], a), (b, u[1])) if side[0] < side[1]]
 
 
-def _quotients(base: Operation, side: Interval, constants: Spans, m: int) -> list[Sequence[arb]]:
+def _quotients(base: Operation, side: Interval, constants: Operands, m: int) -> list[Sequence[arb]]:
     """For each order up to m, balls among which are its extremes on a side of the centres."""
     own, nodes = [as_ball(c) for c in constants[:-m]], [as_ball(c) for c in constants[-m:]]
     levels = [base.enclosure(side, *constants[:-m])]

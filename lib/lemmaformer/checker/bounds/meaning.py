@@ -11,7 +11,7 @@ from lemmaformer.checker.bounds.intervals import Interval, as_ball
 from lemmaformer.checker.bounds.model_arithmetic import Model, compose
 from lemmaformer.checker.bounds.series import Analytic
 
-Spans = Sequence[Interval]
+Operands = Sequence[Interval]
 Moves = Sequence[arb]
 
 
@@ -31,7 +31,7 @@ class Allowed:
     low: int | None = None
     high: int | None = None
 
-    def restrict(self, operands: Spans) -> Spans | None:
+    def restrict(self, operands: Operands) -> Operands | None:
         """The intervals as they are read, or None if they may hold a pole."""
         if self.clear and not self.clear(*operands):
             return None
@@ -58,7 +58,7 @@ class Smoothness:
     there; it is None if they all exist everywhere.
     """
 
-    move: Callable[[Spans, Moves], arb]
+    move: Callable[[Operands, Moves], arb]
     kinks: Callable[..., bool] | None
 
 

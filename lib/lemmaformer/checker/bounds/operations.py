@@ -29,9 +29,9 @@ from lemmaformer.checker.bounds.intervals import (
 from lemmaformer.checker.bounds.meaning import (
     Allowed,
     Moves,
+    Operands,
     Operation,
     Smoothness,
-    Spans,
     analytic,
 )
 from lemmaformer.checker.bounds.model_arithmetic import Model, maximum, whole_power
@@ -103,7 +103,7 @@ def _sloped(slope: Callable[[Interval], arb]) -> Smoothness:
     return Smoothness(lambda spans, moves: slope(spans[0]) * moves[0], None)
 
 
-def _root_move(spans: Spans, moves: Moves) -> arb:
+def _root_move(spans: Operands, moves: Moves) -> arb:
     """With 0 < p < 1, u^p has no largest slope at 0. But it is subadditive."""
     u, p = spans[0], as_ball(spans[1])
     bounds = [real_power(moves[0].upper(), p).upper() if 0 < p < 1 else arb.pos_inf()]
@@ -113,14 +113,14 @@ def _root_move(spans: Spans, moves: Moves) -> arb:
     return min(bounds)
 
 
-def _arc_move(spans: Spans, moves: Moves) -> arb:
+def _arc_move(spans: Operands, moves: Moves) -> arb:
     """A step of e changes asin most at an end, by acos(1 - e), which is at most pi sqrt(e / 2)."""
     bounds = [arb.pi() * (moves[0].upper() / 2).sqrt()]
     bounds.append(series.ASIN.bound(spans[0], 1) * moves[0])
     return min(bound.upper() for bound in bounds if bound.is_finite())
 
 
-def _xlogx_move(spans: Spans, moves: Moves) -> arb:
+def _xlogx_move(spans: Operands, moves: Moves) -> arb:
     """The slope 1 + log u is unbounded at 0, but its integral over [0, e] is not."""
     (low, high), e = spans[0], moves[0].upper()
     near = min(e, ONE)

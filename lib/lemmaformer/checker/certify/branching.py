@@ -20,7 +20,7 @@ from lemmaformer.checker.certify.affine import AffineBounds, bound, boxes_at_onc
 from lemmaformer.checker.certify.circuit import OUT_OF_TIME
 from lemmaformer.checker.certify.cover import Boxes, Cover
 from lemmaformer.checker.certify.tape import Tape
-from lemmaformer.checker.executors import Run, runner
+from lemmaformer.checker.executors import Runner, runner
 
 SMALLEST_SIDE = 2.0**-50
 TASK_RUNS = 2
@@ -73,7 +73,7 @@ class BranchAndBound:
         chosen, waiting = self.cover.open, self.cover.open[:0]
         with runner(jobs, scheduler) as spread:
             while True:
-                run: Run = spread if len(chosen) > self._task_size else map
+                run: Runner = spread if len(chosen) > self._task_size else map
                 self.cover.update([waiting, *self._round(chosen, run, goal, deadline)], goal())
                 left = self.cover.open
                 report(1 - float((left.high - left.low).prod(axis=1).sum()) / len(self.tapes))
@@ -83,7 +83,7 @@ class BranchAndBound:
                 chosen, waiting = self._next(left)
 
     def _round(
-        self, boxes: Boxes, run: Run, goal: Callable[[], float], deadline: float
+        self, boxes: Boxes, run: Runner, goal: Callable[[], float], deadline: float
     ) -> list[Boxes]:
         """Examine boxes. Those for which no time is left keep the bounds that they have."""
         tasks = []

@@ -20,7 +20,7 @@ from typing import Any
 
 from lemmaformer.constructions.compact import horner, lookup
 from lemmaformer.constructions.compact.grids import Resolution, part_count, span_counts
-from lemmaformer.constructions.compact.horner import Term, power_above
+from lemmaformer.constructions.compact.horner import HornerNode, power_above
 from lemmaformer.constructions.polynomials import Exponent, PiecewisePolynomial
 from lemmaformer.errors import InputError
 from lemmaformer.network import (
@@ -39,8 +39,8 @@ from lemmaformer.network import (
 )
 from lemmaformer.network.arguments import positive
 from lemmaformer.network.boxes import Box
+from lemmaformer.network.shape import Shape
 
-Shape = tuple[int, int]
 Columns = dict[Exponent, list[Fraction]]
 """For each monomial, its coefficient in every cell; within a cell, token by token."""
 
@@ -131,7 +131,7 @@ class _Row:
 
     base: Fraction
     columns: list[Columns]
-    trees: list[Term]
+    trees: list[HornerNode]
 
     @property
     def scale(self) -> Fraction:
@@ -196,14 +196,14 @@ def _delayed(first: Callable[[Any], Linear]) -> Callable[[Any, int], Linear]:
 
 def _polynomial(
     columns: Columns,
-    tree: Term,
+    tree: HornerNode,
     depth: int,
     indicators: Sequence[Linear],
     raised: Callable[[int, int], Linear],
 ) -> Linear:
     """One copy's value for one row, `depth` layers after the lookup."""
 
-    def coefficient(term: Term, layer: int) -> Linear | Fraction:
+    def coefficient(term: HornerNode, layer: int) -> Linear | Fraction:
         if not term.size:
             return Fraction(0)
         if len(indicators) == 1:
@@ -279,7 +279,7 @@ def _frame_nonzeros(shape: Shape, tokens: int, copies: int, rows: int) -> int:
 
 
 def _other_nonzeros(
-    shape: Shape, tokens: int, spans: Sequence[Sequence[int]], trees: Sequence[Sequence[Term]]
+    shape: Shape, tokens: int, spans: Sequence[Sequence[int]], trees: Sequence[Sequence[HornerNode]]
 ) -> int:
     """All weights but the tables' entries, from each copy's numbers of spans and its trees."""
     depth = max(tree.depth for copy in trees for tree in copy)

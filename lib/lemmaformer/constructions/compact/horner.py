@@ -74,7 +74,7 @@ def multiply(t: Linear, q: Linear, scale: Fraction, folds: int, levels: int = 0)
 
 
 @dataclass(frozen=True)
-class Term:
+class HornerNode:
     """A node q of the tree, whose parent multiplies it by the variable of `axis`.
 
     Its coefficient is at most `size`, and its computed value at most `bound`. The product takes
@@ -87,7 +87,7 @@ class Term:
     size: Fraction
     bound: Fraction
     folds: int
-    children: tuple["Term", ...]
+    children: tuple["HornerNode", ...]
     levels: int = 0
 
     @property
@@ -100,7 +100,7 @@ class Term:
         """The layers that q itself takes."""
         return max((child.depth + child.layers for child in self.children), default=0)
 
-    def schedule(self, layer: int) -> Iterator[tuple["Term", int]]:
+    def schedule(self, layer: int) -> Iterator[tuple["HornerNode", int]]:
         """Each term with the layer that holds it, when every product starts as late as it can."""
         yield self, layer
         for child in self.children:
@@ -109,7 +109,7 @@ class Term:
     def value(
         self,
         layer: int,
-        coefficient: Callable[["Term", int], Any],
+        coefficient: Callable[["HornerNode", int], Any],
         variable: Callable[[int, int], Linear],
     ) -> Any:
         """q in the neurons of `layer`, from the coefficients and variables at any layer.
@@ -127,7 +127,7 @@ class Term:
 
 def plan(
     sizes: Mapping[Exponent, Fraction], error: Fraction, *, constant: bool, levels: int = 0
-) -> Term:
+) -> HornerNode:
     """The tree whose products err by at most `error` together, for coefficients up to `sizes`.
 
     `constant` says that the coefficients are numbers, and not neurons.
@@ -142,7 +142,7 @@ def plan(
     products = len(children) - 1 if constant else sum(map(len, children.values()))
     share = error / max(products, 1)
 
-    def term(exponent: Exponent, axis: int) -> Term:
+    def term(exponent: Exponent, axis: int) -> HornerNode:
         below = tuple(term(child, i) for i, child in sorted(children[exponent].items()))
         size = sizes.get(exponent, Fraction(0))
         bound = size + sum(child.bound + share * bool(child.folds) for child in below)
@@ -150,17 +150,17 @@ def plan(
         if exponent != root and (below or not constant):
             # The least number, from 1, for which scale / 4^(folds + 1) is within the share.
             folds = max(1, (ceil(power_above(bound) / share) - 1).bit_length() - 1 >> 1)
-        return Term(exponent, axis, size, bound, folds, below, levels)
+        return HornerNode(exponent, axis, size, bound, folds, below, levels)
 
     return term(root, 0)
 
 
-def product_nonzeros(term: Term, *, constant: bool) -> int:
+def product_nonzeros(term: HornerNode, *, constant: bool) -> int:
     """The weights of the product that reads this term, its result's own weights apart."""
     return term.folds and 4 * (sum_nonzeros(term, constant=constant) + 1) + 18 * term.folds - 2
 
 
-def sum_nonzeros(term: Term, *, constant: bool) -> int:
+def sum_nonzeros(term: HornerNode, *, constant: bool) -> int:
     """The weights, with the bias, of a neuron that reads this term."""
     own = bool(term.size) and not constant
     return 1 + own + sum(6 if child.folds else 1 for child in term.children)

@@ -22,9 +22,9 @@ SHIFTS = range(3)
 
 Shift = tuple[int, ...]
 """For each axis, by how many thirds of a cell its staircase is moved."""
-Table = Mapping[tuple[int, ...], int]
+WholeTable = Mapping[tuple[int, ...], int]
 """A whole number from 0, under a cell's place on each axis and a token's number."""
-Run = tuple[int, ...]
+RunKey = tuple[int, ...]
 """Such a key, with only the high digit of the first axis."""
 
 
@@ -44,7 +44,7 @@ def run_differences(run: Sequence[int], order: int) -> list[int]:
 class RunLookup:
     """The tables, their D axes of `base`² cells, and the order of the differences to store."""
 
-    tables: Sequence[Table]
+    tables: Sequence[WholeTable]
     D: int
     tokens: int
     base: int
@@ -56,7 +56,7 @@ class RunLookup:
         return product(SHIFTS, repeat=self.D)
 
     @cached_property
-    def differences(self) -> list[dict[Run, list[int]]]:
+    def differences(self) -> list[dict[RunKey, list[int]]]:
         """For each table and each run, the weights that the wide layer holds."""
         r = self.base
         runs = list(product(range(r), *[range(r * r)] * (self.D - 1), range(self.tokens)))
@@ -133,7 +133,7 @@ class RunLookup:
             left.append(relu(rest))
         wrong_token = variables(self.tokens)
 
-        def neuron(shift: Shift, run: Run, differences: Sequence[int]) -> Linear:
+        def neuron(shift: Shift, run: RunKey, differences: Sequence[int]) -> Linear:
             first, *others, token = run
             wrong = [high[0, shift[0]][first], wrong_token[token]]
             for axis, cell in enumerate(others, start=1):

@@ -16,7 +16,7 @@ from typing import Any
 from lemmaformer.constructions.minimax.median import median
 from lemmaformer.constructions.polynomials import Exponent, Grid, PiecewisePolynomial
 from lemmaformer.constructions.ternary.copies import digits_of, ternary_block
-from lemmaformer.constructions.ternary.lookup import SHIFTS, RunLookup, Table
+from lemmaformer.constructions.ternary.lookup import SHIFTS, RunLookup, WholeTable
 from lemmaformer.errors import InputError, LimitError
 from lemmaformer.network import (
     Attention,
@@ -128,7 +128,7 @@ class _RoundedTerm:
 
     exponent: Exponent
     lowest: int
-    entries: Table
+    entries: WholeTable
 
     @property
     def size(self) -> int:

@@ -14,7 +14,7 @@ from matplotlib.patches import FancyBboxPatch, Rectangle
 
 from lemmaformer.errors import InputError
 from lemmaformer.evaluate.numbers import ball_bounds
-from lemmaformer.evaluate.plots.stages import Names, Stage, stages
+from lemmaformer.evaluate.plots.stages import Names, Snapshot, stages
 from lemmaformer.evaluate.plots.style import plt
 from lemmaformer.network.display import size_text
 from lemmaformer.network.layers import Attention, Embedding, FeedForward, Network
@@ -115,7 +115,7 @@ class _Sheet:
     def frame(self, x: float, y: float, width: float, height: float, **style: Any) -> None:
         self.axes.add_patch(Rectangle((x, y), width, height, fill=False, **style))
 
-    def layer(self, stage: Stage, middle: float) -> None:
+    def layer(self, stage: Snapshot, middle: float) -> None:
         """Draw a layer's box, and the arrow that leads to it."""
         x, layer = 0.08 + _BOX / 2, stage.step and stage.step.layer
         colour = _KINDS[type(layer)] if layer else "white"
@@ -131,7 +131,7 @@ class _Sheet:
             self.axes.annotate("", (x, middle - 0.21), (x, self.last_box + 0.21), arrowprops=arrow)
         self.last_box = middle
 
-    def stream(self, stage: Stage, before: Stage | None, top: float, digits: int) -> float:
+    def stream(self, stage: Snapshot, before: Snapshot | None, top: float, digits: int) -> float:
         """Draw the tokens, with their values written out if those fit. Return the lower edge."""
         rows, tokens = [stage.values[i] for i in stage.names], len(stage.values[0])
         widths, texts = _columns(stage, digits)
@@ -197,7 +197,7 @@ class _Sheet:
         return top + _LABEL + ys[-1]
 
 
-def _columns(stage: Stage, digits: int) -> tuple[list[float], list[list[str]]]:
+def _columns(stage: Snapshot, digits: int) -> tuple[list[float], list[list[str]]]:
     """Return the width of each coordinate's column, and its values as text if there is room."""
     count, names = len(stage.names), list(stage.names.values())
     if count * 0.2 <= _ROOM:

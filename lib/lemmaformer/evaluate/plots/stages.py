@@ -18,7 +18,7 @@ Names: TypeAlias = Sequence[str] | Mapping[int, str]
 
 
 @dataclass(frozen=True)
-class Stage:
+class Snapshot:
     """The tokens after `step`, or the input if that is None. `names` holds the rows to show."""
 
     number: int
@@ -29,7 +29,7 @@ class Stage:
 
 def stages(
     parts: Sequence[Network], X: Any, names: Mapping[int, Names], digits: int
-) -> list[Stage]:
+) -> list[Snapshot]:
     """Run networks one after another, in balls that are narrow enough for `digits` digits."""
     _require_small(parts)
     bits = 256
@@ -48,7 +48,7 @@ def stages(
             raise LimitError(f"the network needs more than the limit of {MAX_BITS:,} bits here.")
     streams = [start, *(step.output for step in steps)]
     named = _names([len(stream) for stream in streams], names)
-    found = map(Stage, range(len(streams)), [None, *steps], streams, named)
+    found = map(Snapshot, range(len(streams)), [None, *steps], streams, named)
     return [stage for stage in found if not _does_nothing(stage)]
 
 
@@ -102,6 +102,6 @@ def _names(dimensions: Sequence[int], given: Mapping[int, Names]) -> list[dict[i
     return found
 
 
-def _does_nothing(stage: Stage) -> bool:
+def _does_nothing(stage: Snapshot) -> bool:
     layer = stage.step and stage.step.layer
     return isinstance(layer, Embedding) and layer == Embedding.identity(*layer.B.shape)

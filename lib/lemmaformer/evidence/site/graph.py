@@ -22,7 +22,7 @@ _PHONE, _ARCS, _ROW, _BAND = 340, 108, 30, 90
 _GREY = "#8a909b"
 
 Route = list[Hashable]
-Place = tuple[float, float, float, float]
+Rectangle = tuple[float, float, float, float]
 """A rectangle's left edge, top, width and height."""
 
 
@@ -178,7 +178,9 @@ def _row(verdict: Verdict, link: str, y: int) -> str:
     return _box(verdict, link, (_ARCS, y, width, height), name, band, 12)
 
 
-def _box(verdict: Verdict, link: str, whole: Place, name: str, band: Place, size: int) -> str:
+def _box(
+    verdict: Verdict, link: str, whole: Rectangle, name: str, band: Rectangle, size: int
+) -> str:
     """Draw a statement as a link: a box in its verdict's colour, and a band with its label."""
     rectangle = '<rect x="{}" y="{}" width="{}" height="{}" rx="4" fill="{}"/>'.format
     parts = [
@@ -195,7 +197,7 @@ def _box(verdict: Verdict, link: str, whole: Place, name: str, band: Place, size
     return f'<a href="{escape(link)}" text-anchor="middle">{"".join(parts)}</a>'
 
 
-def _words(words: str, place: Place, size: int = 12, colour: str = labels.INK) -> str:
+def _words(words: str, place: Rectangle, size: int = 12, colour: str = labels.INK) -> str:
     """Centre words in a place, squeezed if they would not fit."""
     x, y, width, height = place
     squeeze = f' textLength="{width - 8}" lengthAdjust="spacingAndGlyphs"'

@@ -33,7 +33,7 @@ SECONDS = 1800
 
 
 @dataclass(frozen=True)
-class Answer:
+class CoqOutput:
     """Whether a run of Coq succeeded, and what it printed."""
 
     ok: bool
@@ -126,17 +126,17 @@ class Build:
             for future in [submit(recheck, batch) for batch in batches]:
                 future.result()
 
-    def ask(self, text: str) -> Answer:
+    def ask(self, text: str) -> CoqOutput:
         """Compile a text of one's own against the development, after building what it imports."""
         place = f"Question{_digest(text)[:16]}.v"
         self._put(place, text)
         _, *imported = self.needed([place])
         self.compile(each for each in imported if each not in self._digests)
         if faults := [self.faults[each] for each in imported if each in self.faults]:
-            return Answer(False, faults[0])
+            return CoqOutput(False, faults[0])
         kept = self._cache / f"{self._key(place, text)}.txt"
         if kept.exists():
-            return Answer(True, kept.read_text(encoding="utf-8"))
+            return CoqOutput(True, kept.read_text(encoding="utf-8"))
         answer = self._run("coqc", "-noglob", place)
         if answer.ok:
             with replacing(kept) as draft:
@@ -184,7 +184,7 @@ class Build:
         (self._folder / place).parent.mkdir(parents=True, exist_ok=True)
         (self._folder / place).write_text(text, encoding="utf-8")
 
-    def _run(self, program: str, *arguments: str) -> Answer:
+    def _run(self, program: str, *arguments: str) -> CoqOutput:
         with self._turn:
             return _run(self._folder, program, "-Q", ".", ROOT, *arguments)
 
@@ -202,7 +202,7 @@ def brief(output: str) -> str:
     return " ".join(errors[-1].split())[:400]
 
 
-def _run(folder: Path, *command: str) -> Answer:
+def _run(folder: Path, *command: str) -> CoqOutput:
     try:
         run = subprocess.run(
             command,
@@ -215,8 +215,8 @@ def _run(folder: Path, *command: str) -> Answer:
             timeout=SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return Answer(False, f"it did not finish in {SECONDS:,} seconds")
-    return Answer(run.returncode == 0, run.stdout)
+        return CoqOutput(False, f"it did not finish in {SECONDS:,} seconds")
+    return CoqOutput(run.returncode == 0, run.stdout)
 
 
 def _digest(*pieces: str | bytes) -> str:

@@ -1,7 +1,7 @@
 """What a model does to its tokens, as a graph with exact weights. Shapes are gone from it.
 
 A node is a vector for each token, or one vector for all if it is `pooled`. Most nodes apply a layer
-of an ordinary Transformer to one other node. `Sum` adds two. A `Fragment` is a step, such as a
+of an ordinary Transformer to one other node. `Addition` adds two. A `Fragment` is a step, such as a
 square, that has a meaning here only as part of a norm, a GELU or an attention head.
 """
 
@@ -24,7 +24,7 @@ Map = Affine | Embedding
 
 
 @dataclass(frozen=True)
-class Sum:
+class Addition:
     """The sum of a node's two inputs."""
 
 
@@ -163,7 +163,7 @@ def added(a: Flow, b: Flow) -> Flow:
     """Add two nodes. Two affine functions of one node give another."""
     base = common_gate(a, b)
     if base not in affine_chain(a) or base not in affine_chain(b):
-        return Flow(Sum(), a.width, a, b)
+        return Flow(Addition(), a.width, a, b)
     first, second = relative(a, base), relative(b, base)
     assert first and second
     return mapped(_with_constants(first.W + second.W, *map(constant_of, (first, second))), base)

@@ -22,7 +22,7 @@ from lemmaformer.exchange.importing.flow import (
     linear,
     relative,
 )
-from lemmaformer.exchange.importing.labels import MIXES_BATCH, Array, Labels, Reader, varies
+from lemmaformer.exchange.importing.labels import MIXES_BATCH, Array, LabelRun, Labels, varies
 from lemmaformer.network import Affine, Matrix, Norm, SelfAttention
 
 UNDERFLOW = 1000
@@ -42,12 +42,12 @@ class Logits:
     fill: float = -np.inf
 
 
-def holds(reader: Reader, x: Array, kind: str) -> bool:
+def holds(reader: LabelRun, x: Array, kind: str) -> bool:
     """Say whether a tensor holds `"logits"`, or the `"shares"` that a softmax made of them."""
     return varies(x) and reader.nodes[reader.read(x.flat[:1]).node[0]].is_a(kind)
 
 
-def matmul(reader: Reader, A: Array, B: Array) -> Array:
+def matmul(reader: LabelRun, A: Array, B: Array) -> Array:
     """Multiply two tensors that vary: queries by keys, or shares by values."""
     if holds(reader, B, "shares") and not holds(reader, A, "shares"):
         return matmul(reader, B.mT, A.mT).mT
@@ -57,7 +57,7 @@ def matmul(reader: Reader, A: Array, B: Array) -> Array:
     return product.reshape(groups + product.shape[1:])
 
 
-def _heads(reader: Reader, *tensors: Array) -> tuple[Array, Array]:
+def _heads(reader: LabelRun, *tensors: Array) -> tuple[Array, Array]:
     """For tensors with the axes (group, token, …), return each group's input and its head."""
     inputs = reader.read(tensors[0]).input[:, :1, :1]
     for labels in map(reader.read, tensors):
@@ -71,30 +71,30 @@ def _heads(reader: Reader, *tensors: Array) -> tuple[Array, Array]:
     return inputs, np.tril(inputs[:, None] == inputs, -1).sum(axis=1)
 
 
-def _in_order(reader: Reader, tokens: Array) -> bool:
+def _in_order(reader: LabelRun, tokens: Array) -> bool:
     return tokens.shape[-1] == reader.tokens and bool((tokens == np.arange(reader.tokens)).all())
 
 
-def _labelled(reader: Reader, kind: str, logits: Logits) -> Array:
+def _labelled(reader: LabelRun, kind: str, logits: Logits) -> Array:
     step = Fragment(kind, reader.origin, logits)
     return reader.labelled(Flow(step, logits.heads, logits.queries, logits.keys), pairs=True)
 
 
-def _opened(reader: Reader, x: Array) -> tuple[Logits, Labels]:
+def _opened(reader: LabelRun, x: Array) -> tuple[Logits, Labels]:
     labels = reader.read(x)
     if np.ptp(labels.node):
         raise InputError("it joins the attention of separate heads. Join their outputs instead.")
     return reader.nodes[labels.node.flat[0]].step.details, labels
 
 
-def _logits(reader: Reader, queries: Array, keys: Array) -> Array:
+def _logits(reader: LabelRun, queries: Array, keys: Array) -> Array:
     inputs, heads = _heads(reader, queries, keys)
     Q, K = (reader.aligned(x).node(0) for x in (queries, keys))
     logits = Logits(Q, K, int(heads.max()) + 1, np.zeros((reader.tokens,) * 2, bool))
     return _labelled(reader, "logits", logits)[inputs, :, :, heads]
 
 
-def scaled(reader: Reader, x: Array, factor: Array, exponent: int = 1) -> Array:
+def scaled(reader: LabelRun, x: Array, factor: Array, exponent: int = 1) -> Array:
     """Multiply logits by a constant, or with the exponent −1 divide them by it."""
     logits, at = _opened(reader, np.broadcast_arrays(x, factor)[0])
     if varies(factor) or np.ptp(factor) or not factor.flat[0] > 0:
@@ -104,7 +104,7 @@ def scaled(reader: Reader, x: Array, factor: Array, exponent: int = 1) -> Array:
     return _labelled(reader, "logits", logits)[at[1:]]
 
 
-def masked(reader: Reader, x: Array, hidden: Array, fill: Array) -> Array:
+def masked(reader: LabelRun, x: Array, hidden: Array, fill: Array) -> Array:
     """Hide some logits, by a very negative `fill`."""
     x, hidden, fill = np.broadcast_arrays(x, hidden, fill)
     logits, at = _opened(reader, x)
@@ -117,7 +117,7 @@ def masked(reader: Reader, x: Array, hidden: Array, fill: Array) -> Array:
     return _labelled(reader, "logits", logits)[at[1:]]
 
 
-def softmax(reader: Reader, x: Array, axis: int) -> Array:
+def softmax(reader: LabelRun, x: Array, axis: int) -> Array:
     """Turn logits into shares. The tokens along the axis are the keys, from either factor."""
     if not holds(reader, x, "logits"):
         raise InputError("a softmax must be that of attention, on queries times keys.")
@@ -132,7 +132,7 @@ def softmax(reader: Reader, x: Array, axis: int) -> Array:
     return np.moveaxis(_labelled(reader, "shares", logits)[at[1:]], -1, axis)
 
 
-def _mixed(reader: Reader, shares: Array, values: Array) -> Array:
+def _mixed(reader: LabelRun, shares: Array, values: Array) -> Array:
     logits, at = _opened(reader, shares)
     _, heads = _heads(reader, values, shares)
     is_whole = (at.feature == heads[:, None, None]).all() and heads.max() + 1 == logits.heads

@@ -53,7 +53,7 @@ class Labels(NamedTuple):
     feature: Array
 
 
-class Reader:
+class LabelRun:
     """The graph of one run, on `batch` inputs of `tokens` tokens. `origin` names the operation at
     hand, and `precision` is that of the model's constants."""
 
@@ -233,7 +233,7 @@ class Reader:
 class Alignment:
     """Operands of one shape. `order` has their entries' places, as (input, token, feature)."""
 
-    def __init__(self, reader: Reader, operands: Any) -> None:
+    def __init__(self, reader: LabelRun, operands: Any) -> None:
         self.reader, self.operands = reader, operands
         labels = [reader.read(x) for x in operands if varies(x)]
         self.input, self.token = labels[0].input, np.max([each.token for each in labels], axis=0)

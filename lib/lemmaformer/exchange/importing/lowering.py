@@ -4,7 +4,7 @@ from collections import Counter
 from fractions import Fraction
 
 from lemmaformer.errors import LimitError
-from lemmaformer.exchange.importing.flow import Flow, Sum, in_order, linear, tidied
+from lemmaformer.exchange.importing.flow import Addition, Flow, in_order, linear, tidied
 from lemmaformer.network import (
     Activation,
     Affine,
@@ -69,7 +69,7 @@ def _ordinary(nodes: list[Flow], tokens: int) -> OrdinaryTransformer:
                     f"its skip connections cross too often: as blocks, they pass the limit "
                     f"of {MAX_LAYERS:,} layers, nested {MAX_NESTING} deep."
                 )
-            if isinstance(step, Sum):
+            if isinstance(step, Addition):
                 sides = sorted((path(end.gate, side, nesting + 1) for side in end.inputs), key=len)
                 step = Residual(branch=sides[1], shortcut=sides[0])
             layers.append(step)
@@ -113,7 +113,7 @@ class _Standard:
 
     def value(self, node: Flow, x: Vector, *other: Vector) -> Vector:
         match node.step:
-            case Sum():
+            case Addition():
                 return [a + b for a, b in zip(x, *other, strict=True)]
             case Activation():
                 return list(map(relu, x))
@@ -164,6 +164,6 @@ class _Standard:
     def only_added_to_its_input(self, node: Flow) -> bool:
         """Say whether an attention node and its input are next read in their sum, and only so."""
         return self.unread[node] == self.unread[node.gate] == 1 and any(
-            isinstance(later.step, Sum) and set(later.inputs) == {node, node.gate}
+            isinstance(later.step, Addition) and set(later.inputs) == {node, node.gate}
             for later in self.nodes
         )

@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 from lemmaformer.errors import InputError, at
 from lemmaformer.exchange import onnx_file
 from lemmaformer.exchange.importing.flow import require_few
-from lemmaformer.exchange.importing.labels import MIXES_BATCH, Array, Reader, varies
+from lemmaformer.exchange.importing.labels import MIXES_BATCH, Array, LabelRun, varies
 from lemmaformer.exchange.importing.lowering import network_of
 from lemmaformer.exchange.importing.onnx_terms import evaluated, require_same_arithmetic
 from lemmaformer.exchange.importing.own import own_network
@@ -70,7 +70,7 @@ def _relu_network(graph: Any, constants: dict[str, Array]) -> Any:
 
     def read(batch: int) -> Any:
         require_few(math.prod(shape) * batch)
-        reader = Reader(batch, 1)
+        reader = LabelRun(batch, 1)
         x = reader.start(math.prod(shape)).reshape([batch] * (len(sides) > 1) + shape)
         values: dict[str, Any] = {**constants, name: _Varying(x)}
         for node in graph.node:
@@ -90,7 +90,7 @@ def _relu_network(graph: Any, constants: dict[str, Array]) -> Any:
     return first
 
 
-def _follow(reader: Reader, node: Any, values: dict[str, Any]) -> Any:
+def _follow(reader: LabelRun, node: Any, values: dict[str, Any]) -> Any:
     attributes = {entry.name: helper.get_attribute_value(entry) for entry in node.attribute}
     reader.origin = f"the {node.op_type} node"
     try:
@@ -118,13 +118,13 @@ def _operand(x: Any) -> Array:
     return x.labels if isinstance(x, _Varying) else x.astype(np.float64)
 
 
-def _matmul(r: Reader, A: Array, B: Array) -> Array:
+def _matmul(r: LabelRun, A: Array, B: Array) -> Array:
     Y = _product(r, A[None] if A.ndim == 1 else A, B[:, None] if B.ndim == 1 else B, "mm")
     return Y.squeeze((-2,) * (A.ndim == 1) + (-1,) * (B.ndim == 1))
 
 
 def _gemm(
-    r: Reader,
+    r: LabelRun,
     A: Array,
     B: Array,
     C: Any = None,
@@ -138,26 +138,26 @@ def _gemm(
     return Y if C is None else OPERATIONS["add"](r, Y, C, beta)
 
 
-def _product(r: Reader, a: Array, b: Array, rule: str = "mul") -> Array:
+def _product(r: LabelRun, a: Array, b: Array, rule: str = "mul") -> Array:
     if varies(a) and varies(b):
         raise InputError("it multiplies two values that depend on the input.")
     return OPERATIONS[rule](r, a, b)
 
 
-def _divide(r: Reader, a: Array, b: Array) -> Array:
+def _divide(r: LabelRun, a: Array, b: Array) -> Array:
     if varies(b):
         raise InputError("it divides by a value that depends on the input.")
     return r.over(a, b)
 
 
-def _cast(r: Reader, x: Array, *, to: int, saturate: int = 1) -> Array:
+def _cast(r: LabelRun, x: Array, *, to: int, saturate: int = 1) -> Array:
     if to not in _FLOATS:
         raise InputError(f"it rounds values to {onnx.TensorProto.DataType.Name(to)}.")
     return x
 
 
 def _dropout(
-    r: Reader, x: Array, ratio: Any = None, training_mode: Any = None, *, seed: int = 0
+    r: LabelRun, x: Array, ratio: Any = None, training_mode: Any = None, *, seed: int = 0
 ) -> Array:
     if training_mode is not None and training_mode.any():
         raise InputError("it is in training mode. Export the model in evaluation mode.")
@@ -165,7 +165,7 @@ def _dropout(
 
 
 def _batch_norm(
-    r: Reader,
+    r: LabelRun,
     x: Array,
     *columns: Array,
     epsilon: float = float(np.float32(1e-5)),

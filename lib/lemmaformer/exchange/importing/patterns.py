@@ -11,9 +11,9 @@ from flint import fmpq_poly
 
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.importing.flow import (
+    Addition,
     Flow,
     Fragment,
-    Sum,
     affine_chain,
     common_gate,
     gains,
@@ -122,7 +122,7 @@ def _polynomial(node: Flow, x: Flow) -> Any:
     slopes = set(gains(node.step) or ())
     shifts = {row[0] for row in node.step.b.to_rows()} if slopes else ()
     is_line = len(slopes) == len(shifts) == 1
-    if not (is_line or is_power or node.is_a("product") or isinstance(node.step, Sum)):
+    if not (is_line or is_power or node.is_a("product") or isinstance(node.step, Addition)):
         return None
     parts = [_polynomial(source, x) for source in node.inputs]
     if any(part is None for part in parts):

@@ -10,7 +10,7 @@ from torch import nn
 
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.importing.flow import require_few
-from lemmaformer.exchange.importing.labels import MIXES_BATCH, Reader
+from lemmaformer.exchange.importing.labels import MIXES_BATCH, LabelRun
 from lemmaformer.exchange.importing.lowering import network_of
 from lemmaformer.exchange.importing.own import own_network
 from lemmaformer.exchange.importing.torch_trace import Recording
@@ -117,7 +117,7 @@ class _Attempt:
     def _network(self, batch: int) -> Any:
         require_few((self.tokens or 1) * self.features)
         precision = 4 * min(torch.finfo(self.dtype).eps, torch.finfo(torch.float32).eps)
-        reader = Reader(batch, self.tokens or 1, precision)
+        reader = LabelRun(batch, self.tokens or 1, precision)
         x = np.einsum(f"btf->{self.axes}", reader.start(self.features))
         recording = Recording(self.module, reader, self.dtype)
         try:

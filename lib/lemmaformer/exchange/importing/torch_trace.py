@@ -18,7 +18,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.importing.flow import Flow
-from lemmaformer.exchange.importing.labels import Array, Reader
+from lemmaformer.exchange.importing.labels import Array, LabelRun
 from lemmaformer.exchange.importing.torch_operations import MOVES, OPERATIONS
 
 _NO_VALUES = "it looks at the values of a tensor, so what it runs may depend on the input."
@@ -65,7 +65,7 @@ class Traced(torch.Tensor):
 class Recording:
     """One run of a module. `steps` counts the operations that it got through."""
 
-    def __init__(self, module: Any, reader: Reader, dtype: Any) -> None:
+    def __init__(self, module: Any, reader: LabelRun, dtype: Any) -> None:
         self.module, self.reader, self.dtype = module, reader, dtype
         self.steps = 0
         self.refused: InputError | None = None

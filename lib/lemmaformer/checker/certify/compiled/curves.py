@@ -17,7 +17,7 @@ from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.bounds.intervals import ONE, ZERO, above, hull, magnitude
 from lemmaformer.checker.bounds.polynomials import norm, to_chebyshev
 from lemmaformer.checker.certify.circuit import Unanalysable
-from lemmaformer.checker.certify.compiled.folds import Parabola, parabola
+from lemmaformer.checker.certify.compiled.folds import FoldedSquare, parabola
 from lemmaformer.checker.certify.compiled.neurons import Neurons
 from lemmaformer.checker.rewriting.witness import Place
 from lemmaformer.network import rational
@@ -85,7 +85,7 @@ class CurveGadget:
                 Fraction(0),
                 max(Fraction(0), *(relu_unit.rise * (u - relu_unit.knot) for u in reach)),
             )
-        self.squares: dict[int, Parabola] = {}
+        self.squares: dict[int, FoldedSquare] = {}
         self.arguments: dict[int, Form] = {}
         for fold in place.folds:
             square = parabola(neurons, fold, spans)

@@ -20,7 +20,7 @@ from lemmaformer.network.forms import CONSTANT, Form, combine
 
 
 @dataclass(frozen=True)
-class Parabola:
+class FoldedSquare:
     """`value` is within `error` of a (width - a), where a = `argument` lies in [0, width].
 
     Everywhere, its slope in a is at most `width`. `last` is a neuron that `value` reads.
@@ -33,7 +33,7 @@ class Parabola:
     last: int
 
 
-def parabola(neurons: Neurons, names: Sequence[int], spans: dict[int, Span]) -> Parabola:
+def parabola(neurons: Neurons, names: Sequence[int], spans: dict[int, Span]) -> FoldedSquare:
     """Check that these neurons fold, two a layer, and enter their ranges in `spans`."""
     if len(names) < 4 or len(names) % 2:
         raise Unanalysable("a square needs two or more pairs of neurons")
@@ -50,4 +50,6 @@ def parabola(neurons: Neurons, names: Sequence[int], spans: dict[int, Span]) -> 
             spans[whole], spans[upper] = (Fraction(0), reach), (Fraction(0), reach / 2)
         folded, reach = {whole: Fraction(1), upper: Fraction(-2)}, reach / 2
     error = reach**2 / 8
-    return Parabola(argument, width, combine([(1, value), (reach, folded)], error), error, upper)
+    return FoldedSquare(
+        argument, width, combine([(1, value), (reach, folded)], error), error, upper
+    )
