@@ -12,7 +12,7 @@ from lemmaformer.evaluate.numbers import Floats
 from lemmaformer.evaluate.passes import Sequential, stages_of
 from lemmaformer.network.equations import Pass
 from lemmaformer.network.layers import fixed_length, matrices_of
-from lemmaformer.network.matrix import Matrix
+from lemmaformer.network.matrix import Matrix, times
 from lemmaformer.network.ordinary import GELU_CUBIC, OrdinaryTransformer
 from lemmaformer.network.scalars import rational, to_float
 
@@ -109,9 +109,3 @@ class Arrays(Pass[NDArray[Any]]):
 
     def read_out(self, X: Any, token: int | None) -> Any:
         return X.mean(axis=2, keepdims=True) if token is None else X[..., token : token + 1]
-
-
-def times(W: Any, Z: NDArray[Any]) -> NDArray[Any]:
-    """A sparse matrix, applied to the first of three axes."""
-    features, batch, tokens = Z.shape
-    return (W @ Z.reshape(features, batch * tokens)).reshape(W.shape[0], batch, tokens)

@@ -169,3 +169,9 @@ def stack(matrices: Sequence[Matrix], *, diagonal: bool = False) -> Matrix:
 def beside(*matrices: Matrix) -> Matrix:
     """Put matrices side by side."""
     return stack([W.transposed() for W in matrices]).transposed()
+
+
+def times(W: Any, Z: Any) -> Any:
+    """Apply a matrix of SciPy's to the first of an array's three axes."""
+    features, batch, tokens = Z.shape
+    return (W @ Z.reshape(features, batch * tokens)).reshape(W.shape[0], batch, tokens)

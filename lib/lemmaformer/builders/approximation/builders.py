@@ -4,6 +4,7 @@ The tables get 0.8 ε and everything else 0.1 ε. The last tenth is left for rou
 to floating point, and for the slack of an independent certificate.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -194,10 +195,7 @@ def _largest_delta(
                 "limit. Raise --eps, lower --norm, or use --construction compact."
             )
         failing, passing = passing, min(2 * passing, MAX_DELTA_BITS)
-    while passing - failing > 1:
-        middle = (failing + passing) // 2
-        if cost(Fraction(1, 1 << middle)) > share:
-            failing = middle
-        else:
-            passing = middle
-    return Fraction(1, 1 << passing)
+    bits = bisect_left(
+        range(passing), True, failing + 1, key=lambda k: cost(Fraction(1, 1 << k)) <= share
+    )
+    return Fraction(1, 1 << bits)

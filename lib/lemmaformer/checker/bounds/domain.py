@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from lemmaformer.errors import InputError
 from lemmaformer.network.boxes import Box, Point, cube
+from lemmaformer.network.layers import takes_any_length
 from lemmaformer.network.scalars import readable_text
 from lemmaformer.network.shape import entry_name, lengths_text
 
@@ -60,6 +62,13 @@ class Domain:
         d = shape[0]
         names = tuple(name for i in range(d) for name in columns[i::d]) if columns else None
         return cls(shape, tuple(box), names)
+
+    @classmethod
+    def stated_by(cls, network: Any) -> "Domain":
+        """The domain that a network's file speaks of."""
+        if takes_any_length(network):
+            return cls.of_any_length(network.box, network.max_tokens)
+        return cls.from_columns((network.inputs, network.tokens), network.box, network.columns)
 
     @cached_property
     def is_cube(self) -> bool:

@@ -125,7 +125,7 @@ def _of_any_length(
             question = replace(question, general=general)
     if not network.domain or not network.claimed_error:
         return question
-    built = Domain.of_any_length(network.domain, network.max_tokens)
+    built = Domain.stated_by(network)
     same = built.at_length(box.shape[1]).box == box.box
     if built.max_tokens and tokens != built.max_tokens:
         same &= not box.any_length and box.shape[1] < built.max_tokens
@@ -152,7 +152,7 @@ def _bound_by_name(asked: Domain, stored: tuple[str, ...] | None) -> Domain:
 def _remark(network: Transformer | OrdinaryTransformer, asked: Domain) -> str:
     if not network.domain or not network.claimed_error or not network.claimed_error.target:
         return ""
-    built = Domain.from_columns(asked.shape, network.domain, network.columns)
+    built = Domain.stated_by(network)
     if built.box == asked.box and (asked.names or not built.names):
         return ""
     text = "".join(c if c.isprintable() else "?" for c in str(built))

@@ -15,7 +15,6 @@ from lemmaformer.checker.rewriting.reading import Reader
 from lemmaformer.checker.rewriting.spans import Spans
 from lemmaformer.checker.rewriting.terms import Term, rebuilt, scaled, variable
 from lemmaformer.errors import LimitError
-from lemmaformer.evaluate.passes import stages_of
 from lemmaformer.network import Embedding, Readout, Residual, SelfAttention
 
 
@@ -26,7 +25,7 @@ def is_symmetric(question: Question) -> bool:
         side != box[axis - axis % n] for axis, side in enumerate(box)
     ):
         return False
-    if not _treats_tokens_alike(stages_of(question.network)):
+    if not _treats_tokens_alike(question.network.stages):
         return False
     try:
         return _permutes(question.entries, n, question.network.output_tokens)

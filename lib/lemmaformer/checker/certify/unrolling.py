@@ -31,7 +31,6 @@ from lemmaformer.checker.certify.circuit import (
     mind_the_time,
     unit,
 )
-from lemmaformer.evaluate.passes import stages_of
 from lemmaformer.network import Matrix, Transformer
 from lemmaformer.network.boxes import Box, cube
 from lemmaformer.network.equations import Pass
@@ -80,7 +79,7 @@ class FormPass(Pass[list[Token]]):
             for axis, (low, high) in enumerate(box)
         ]
         n = network.tokens
-        tokens = self.run(stages_of(network), [inputs[j::n] for j in range(n)])
+        tokens = self.run(network.stages, [inputs[j::n] for j in range(n)])
         return [token[i] for i in range(network.outputs) for token in tokens]
 
     def each(self, step: Callable[[Token], Token], tokens: list[Token]) -> list[Token]:

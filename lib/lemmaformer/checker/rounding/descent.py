@@ -13,8 +13,8 @@ from scipy import sparse
 
 from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding.outwards import blurred, down, nearest, plus_up, up
-from lemmaformer.evaluate.batch import times
 from lemmaformer.network import Matrix
+from lemmaformer.network.matrix import times
 
 
 class Stretch:

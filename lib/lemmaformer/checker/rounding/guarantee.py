@@ -5,7 +5,7 @@ and the bound on rounding must fit into what that leaves of ε.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
 from math import inf, isfinite
@@ -24,7 +24,6 @@ from lemmaformer.checker.rounding.search import RoundingBound
 from lemmaformer.errors import InputError
 from lemmaformer.network import OrdinaryTransformer
 from lemmaformer.network.arguments import Progress, positive
-from lemmaformer.network.layers import takes_any_length
 from lemmaformer.network.scalars import short_text
 
 UNSPENT = Fraction(1, 10)
@@ -135,7 +134,8 @@ class Judge:
         # A witness gives one bound, whatever is asked. The other arguments stop once within that.
         witness = getattr(self.network, "witness", None)
         asked = eps if witness else min(eps, (1 - UNSPENT) * self.network.claimed_error.eps)
-        box = self._domain(bound)
+        box = Domain.stated_by(self.network)
+        box = replace(box, max_tokens=bound.errors.tokens) if box.any_length else box
         certificate = self._certificate(box, asked)
         if not certificate and asked < eps:
             certificate = self._certificate(box, eps)
@@ -171,12 +171,6 @@ class Judge:
             smaller = _below(eps - _FINER * Fraction(change))
             others = [f"build it with --eps {smaller} and export that with --eps {short_text(eps)}"]
         return _refusal(dtype, change, problem, finer, others)
-
-    def _domain(self, bound: RoundingBound) -> Domain:
-        shape, box = (self.network.inputs, self.network.tokens), self.network.box
-        if takes_any_length(self.network):
-            return Domain.of_any_length(box, bound.errors.tokens)
-        return Domain.from_columns(shape, box, self.network.columns)
 
     def _certificate(self, box: Domain, eps: Fraction) -> Certificate:
         d, n = box.shape

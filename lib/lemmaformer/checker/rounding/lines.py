@@ -18,10 +18,10 @@ from scipy import sparse
 from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding.outwards import blur, blurred, nearest, plus_up, up
 from lemmaformer.checker.rounding.values import Tracked
-from lemmaformer.evaluate.batch import times
 from lemmaformer.network import Matrix
 from lemmaformer.network.broken_lines import BrokenLine
 from lemmaformer.network.forms import Row, direction_of
+from lemmaformer.network.matrix import times
 from lemmaformer.network.scalars import to_mpq
 
 

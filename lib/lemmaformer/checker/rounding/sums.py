@@ -19,8 +19,8 @@ from lemmaformer.checker.bounds.arrays import Array
 from lemmaformer.checker.rounding.formats import Format
 from lemmaformer.checker.rounding.outwards import around, up
 from lemmaformer.checker.rounding.values import Tracked
-from lemmaformer.evaluate.batch import times
 from lemmaformer.network import Matrix
+from lemmaformer.network.matrix import times
 
 
 class RoundedSums:

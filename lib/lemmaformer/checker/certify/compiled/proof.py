@@ -85,10 +85,8 @@ def error_bound(network: Transformer, graph: Graph, places: Sequence[Place], bit
 
 def on_built_box(network: Transformer, targets: Sequence[Expression]) -> Sequence[Expression]:
     """The targets on the box that the network was built for, if that holds their own."""
-    domain, built = targets[0].domain, network.domain
-    if built and network.any_length:
-        built = Domain.of_any_length(built, None).box
-    if built is None or len(built) != len(domain.box):
+    domain, built = targets[0].domain, Domain.stated_by(network).box
+    if network.domain is None or len(built) != len(domain.box):
         return targets
     if not all(
         a <= low and high <= b for (a, b), (low, high) in zip(built, domain.box, strict=True)
