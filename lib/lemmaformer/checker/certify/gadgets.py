@@ -13,6 +13,7 @@ Lemma 15's many ReLU units of one linear form become one `Line`, whose value is 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import count
+from typing import Any
 
 from gmpy2 import mpq
 
@@ -75,7 +76,7 @@ def _without_bars(u: Form, circuit: Circuit) -> Form:
     return combine([(u[name], node.form)]) if len(u) == 1 and isinstance(node, Abs) else u
 
 
-def _folds(u: Form, relus: dict[object, int]) -> Iterator[tuple[int, Form, mpq]]:
+def _folds(u: Form, relus: dict[Any, int]) -> Iterator[tuple[int, Form, mpq]]:
     """For each fold that follows u: its neuron relu(t - h/2), and then a' and h'."""
 
     def relu(form: Form) -> Form | None:

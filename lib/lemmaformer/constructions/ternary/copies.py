@@ -46,8 +46,8 @@ def ternary_block(block: FeedForward, base: int) -> tuple[FeedForward, int]:
         layers += _in_digits(rows, len(layers[-1]), base)
     first, *rest = _with_copies(layers, block.inputs + 1)
     # The constant 1 was the last input. It becomes the block's only bias.
-    rows = range(first.shape[0])
-    opening = Affine(first.part(rows, range(block.inputs)), first.part(rows, [block.inputs]))
+    units = range(first.shape[0])
+    opening = Affine(first.part(units, range(block.inputs)), first.part(units, [block.inputs]))
     return FeedForward([opening, *(Affine(W, Matrix((W.shape[0], 1))) for W in rest)]), q
 
 
