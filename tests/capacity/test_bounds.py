@@ -143,7 +143,7 @@ def test_the_norm_of_a_ball_around_zero_is_finite():
 
 @pytest.mark.parametrize("resolution", [0, "-1", "nan", "fine"])
 def test_a_resolution_must_be_a_positive_number(resolution):
-    with pytest.raises(InputError, match=r"must be positive|not a number"):
+    with pytest.raises(InputError, match=r"must be above 0|not a number"):
         capacity_of(scalar_network(1), resolution=resolution)
 
 

@@ -122,7 +122,7 @@ def test_a_lipschitz_network(info):
 
 def test_bad_input_gets_one_message(cli, info, tmp_path):
     for run, cause in [
-        (info(NETWORK, "--resolution", "0"), "resolution must be positive"),
+        (info(NETWORK, "--resolution", "0"), "resolution must be above 0"),
         (cli("info", tmp_path / "absent.json"), "No such file"),
     ]:
         assert (run.status, run.out) == (2, "") and cause in run.err

@@ -350,7 +350,7 @@ def test_inputs_are_mapped_from_the_domain_and_clamped_and_outputs_truncated():
 def test_bad_requests_are_refused():
     with pytest.raises(InputError, match="3 polynomials do not fill rows of 2 tokens"):
         compact_network((1, 2), random_tables([0, 0], 0, outputs=3), tolerance=TOLERANCE)
-    with pytest.raises(InputError, match="tolerance is 0"):
+    with pytest.raises(InputError, match="tolerance must be above 0"):
         compact_network((1, 1), random_tables([0], 0), tolerance=F(0))
 
 

@@ -269,7 +269,7 @@ def test_equal_numbers_give_equal_networks():
         ((1, 1), random_table((1, 1), 2, 0), {"accuracy": 0}, "accuracy must be above 0"),
         ((1, 1), random_table((1, 1), 2, 0), {"delta": 0}, "delta"),
         ((1, 1), random_table((1, 1), 2, 0), {"delta": 2}, "delta"),
-        ((1, 1), random_table((1, 1), 2, 0), {"printed": "strip"}, "'last-strip'"),
+        ((1, 1), random_table((1, 1), 2, 0), {"printed": "strip"}, '"last-strip"'),
     ],
 )
 @pytest.mark.parametrize("build", [approximator, uniform_approximator])
@@ -346,7 +346,10 @@ def test_refusals_name_the_cause_and_the_remedy():
     assert refusal(InputError, approximator, (2, 3), random_table((2, 3), 2, 0, 2), **options) == (
         "the table has 2 polynomials a cell. Give 1, or one for each of the 6 entries."
     )
-    assert refusal(InputError, budget, 1, F(1), 0) == "the accuracy must be above 0, not 0."
+    assert (
+        refusal(InputError, budget, 1, F(1), 0)
+        == "the accuracy must be above 0, not 0. Give a positive number."
+    )
     assert refusal(InputError, taylor_table, (1, 1), sympy.sqrt, cells=2, degree=1) == (
         "the function or a derivative has no real value at (0,). "
         "Lower the degree, or give a function that is smooth on the closed cube."

@@ -128,10 +128,13 @@ def test_a_monomial_is_as_large_as_its_tree():
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: product(0), "eps must be above 0, not 0."),
-        (lambda: product(0.1, bound=-1), "the bound must be above 0, not -1."),
-        (lambda: product_magnitude(0), "the reach must be above 0, not 0."),
-        (lambda: many_factors(2, -1), "eps must be above 0, not -1."),
+        (lambda: product(0), "eps must be above 0, not 0. Give a positive number."),
+        (
+            lambda: product(0.1, bound=-1),
+            "the bound must be above 0, not -1. Give a positive number.",
+        ),
+        (lambda: product_magnitude(0), "the reach must be above 0, not 0. Give a positive number."),
+        (lambda: many_factors(2, -1), "eps must be above 0, not -1. Give a positive number."),
         (
             lambda: many_factors(1, 0.1),
             "the number of factors must be a whole number from 2, not 1.",
@@ -142,9 +145,9 @@ def test_a_monomial_is_as_large_as_its_tree():
         ),
         (
             lambda: many_factors(2, 0.1, variant="new"),
-            "the variant must be 'repaired' or 'printed', not 'new'.",
+            'the variant must be "repaired" or "printed", not \'new\'.',
         ),
-        (lambda: monomial([1], 0), "eps must be above 0, not 0."),
+        (lambda: monomial([1], 0), "eps must be above 0, not 0. Give a positive number."),
         (lambda: monomial([2, -1], 0.1), "an exponent must be a whole number from 0, not -1."),
         (
             lambda: monomial([], 0.1),

@@ -143,7 +143,7 @@ def test_arrays_take_several_heads_and_the_steps_of_a_lipschitz_layer():
     V, K, Q = np.random.default_rng(0).normal(size=(3, 6, 2, 4))
     arrays = batch.Arrays({})
     apart = [arrays.attend(V[rows], K[rows], Q[rows]) for rows in (slice(3), slice(3, 6))]
-    assert arrays.attend(V, K, Q, heads=2) == pytest.approx(np.concatenate(apart))
+    assert arrays.multihead(V, K, Q, 2, False) == pytest.approx(np.concatenate(apart))
     W, step = Matrix.from_rows([[1, 2]]), Matrix.from_rows([[F(1, 2)]])
     arrays = batch.Arrays({id(m): batch.to_sparse(m) for m in (W, step)})
     Z, Y = np.full((2, 1, 1), 7.0), np.full((1, 1, 1), 6.0)

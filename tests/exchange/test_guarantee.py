@@ -82,7 +82,7 @@ def test_attention_on_many_tokens_is_proved_in_float32(tmp_path, target, shape):
 
 @pytest.mark.parametrize("eps", [0, -1])
 def test_an_eps_that_is_not_positive_is_refused(tmp_path, eps):
-    with pytest.raises(InputError, match=f"eps is {eps}. Give a positive"):
+    with pytest.raises(InputError, match=f"eps must be above 0, not {eps}. Give a positive"):
         export_network(cancelling(1), tmp_path / "n.onnx", eps=eps)
 
 

@@ -135,7 +135,7 @@ def test_rounding_in_the_target_is_not_held_against_it():
 
 
 def test_bad_arguments():
-    with pytest.raises(InputError, match="eps must be positive, not 0"):
+    with pytest.raises(InputError, match="eps must be above 0, not 0"):
         approximate(mean_distance, LINE, 0)
     with pytest.raises(InputError, match=r"target's value at the context \[\[0.5\]\] .*nan"):
         approximate(lambda context, query: np.nan, LINE, 2)

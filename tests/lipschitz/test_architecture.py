@@ -240,7 +240,7 @@ def test_a_file_without_the_optional_keys_loads_and_evaluates(tmp_path):
         ({"kind": "attention", "eta": "9"}, {"domain": [["0", "1"]]}, "layer 0: the step size eta"),
         ({"kind": "mlp"}, {}, 'layer 0: the key "tau" is missing'),
         ({"kind": "mlp", "tau": "1", "activation": "gelu"}, {}, 'layer 0: .*"activation"'),
-        ({"kind": "conv"}, {}, "neither"),
+        ({"kind": "conv"}, {}, 'must be "mlp" or "attention"'),
         ({"kind": "mlp", "tau": "1"}, {"version": 2}, "Upgrade"),
     ],
 )

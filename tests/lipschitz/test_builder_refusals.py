@@ -71,7 +71,11 @@ REFUSALS = [
         LimitError,
         "the domain has a bound past the limit of 1e100 in size. Rescale.",
     ),
-    (lambda: approximate(pytest.fail, LINE, -1), InputError, "eps must be positive, not -1."),
+    (
+        lambda: approximate(pytest.fail, LINE, -1),
+        InputError,
+        "eps must be above 0, not -1. Give a positive number.",
+    ),
     (
         lambda: approximate(pytest.fail, LINE, 1e-10),
         LimitError,

@@ -24,14 +24,12 @@ def whole(name: str, value: Any, *, least: int = 1, most: int = MAX_COUNT) -> in
     return int(number)
 
 
-def positive(name: str, value: Any) -> Fraction:
+def positive(name: str, value: Any, remedy: str = "Give a positive number.") -> Fraction:
     """Return a number above zero as a `Fraction`."""
     with at(name):
         number = rational(value)
     if number <= 0:
-        raise InputError(
-            f"{name} must be above 0, not {short_text(number)}. Give a positive number."
-        )
+        raise InputError(f"{name} must be above 0, not {short_text(number)}. {remedy}")
     return number
 
 

@@ -273,6 +273,10 @@ class Transformer(TransformerBase, _Shown):
     witness: dict[str, Any] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
+        _require(
+            not self.any_length or (self.tokens == 1 and self.columns is None),
+            "a network of any length has one column of B for all tokens, and no `columns`.",
+        )
         super().__post_init__()
         _require(
             len(self.layers) % 2 == 1
@@ -288,10 +292,7 @@ class Transformer(TransformerBase, _Shown):
                 f"layer {index} takes tokens of dimension {layer.inputs}, but gets {arriving}.",
             )
             arriving = layer.outputs
-        _require(
-            not self.any_length or (self.tokens == 1 and self.columns is None),
-            "a network of any length has one column of B for all tokens, and no `columns`.",
-        )
+
         _require(
             self.max_tokens is None or (self.any_length and 1 <= self.max_tokens <= TOKEN_LIMIT),
             f"`max_tokens` is for a network of any length, and lies from 1 to {TOKEN_LIMIT:,}.",

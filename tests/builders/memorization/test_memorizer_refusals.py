@@ -95,7 +95,7 @@ REFUSALS = [
     (
         lambda: sequence_ids([[0, 2]], radius=2, variant="new"),
         InputError,
-        "the variant must be 'repaired' or 'printed', not 'new'.",
+        'the variant must be "repaired" or "printed", not \'new\'.',
     ),
     (
         lambda: contextual_map(PAIR, radius=0, separation=1),

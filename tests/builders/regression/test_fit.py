@@ -121,8 +121,8 @@ def test_the_commands_end_to_end(cli, tmp_path):
         (WIDE, [range(52)] * 200, [], "too many features"),
         ("x11,y", [[1, 2], [3, ""]], [], "row 3, column 'y': the cell is empty"),
         ("x11,y", [[1, 2], ["many", 4]], [], "row 3, column 'x11': 'many' is not a number"),
-        ("x11,y", [[1, 2]] * 20, ["--smoothness", "0"], "must be a positive number"),
-        ("x11,y", [[1, 2]] * 20, ["--smoothness", "high"], "must be a positive number"),
+        ("x11,y", [[1, 2]] * 20, ["--smoothness", "0"], "must be above 0, not 0. Try 1"),
+        ("x11,y", [[1, 2]] * 20, ["--smoothness", "high"], "is not a number"),
         ("x11,y", [[1, 2]] * 20, ["--shape", "2"], "cannot read the shape"),
     ],
 )

@@ -244,7 +244,7 @@ def test_branch_and_bound_has_the_time_that_is_left(search, monkeypatch):
         assert certify_network(constant, "0", eps=eps).bound == 1.5
         assert search.given == (220, 1, None) and len(search.tapes) == 1
     monkeypatch.setattr("lemmaformer.checker.certify.steps.MAX_STEPS", -1)
-    assert certify_network(constant, "0", eps=2).outcome == "undecided"
+    assert certify_network(constant, "x11^2", eps=2).outcome == "undecided"
 
 
 def test_an_enclosure_names_a_short_point_that_loses_little():

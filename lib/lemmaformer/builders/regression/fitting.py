@@ -27,6 +27,7 @@ from lemmaformer.network.shape import parse_shape
 MAX_FEATURES = 50
 MIN_ROWS = 10
 MAX_HELD_OUT = 10_000
+_TRY = "Try 1 for a Lipschitz target or 2 for a twice differentiable one, or leave it out."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +71,7 @@ def fit(
     >>> result.intervals, result.degree
     (0, 1)
     """
-    gamma = None if smoothness is None else positive("the smoothness", smoothness)
+    gamma = None if smoothness is None else positive("the smoothness", smoothness, _TRY)
     table = _table(samples, labels, None if shape is None else parse_shape(shape), label, ignore)
     rows, d, n = table.points.shape
     _check_rows(rows, d * n)

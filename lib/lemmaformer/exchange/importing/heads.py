@@ -22,7 +22,7 @@ from lemmaformer.exchange.importing.flow import (
     linear,
     relative,
 )
-from lemmaformer.exchange.importing.labels import MIXES_BATCH, Array, LabelRun, Labels, varies
+from lemmaformer.exchange.importing.tags import MIXES_BATCH, Array, TagRun, Tags, varies
 from lemmaformer.network import Affine, Matrix, Norm, SelfAttention
 
 UNDERFLOW = 1000
@@ -42,12 +42,12 @@ class Logits:
     fill: float = -np.inf
 
 
-def holds(reader: LabelRun, x: Array, kind: str) -> bool:
+def holds(reader: TagRun, x: Array, kind: str) -> bool:
     """Say whether a tensor holds `"logits"`, or the `"shares"` that a softmax made of them."""
     return varies(x) and reader.nodes[reader.read(x.flat[:1]).node[0]].is_a(kind)
 
 
-def matmul(reader: LabelRun, A: Array, B: Array) -> Array:
+def matmul(reader: TagRun, A: Array, B: Array) -> Array:
     """Multiply two tensors that vary: queries by keys, or shares by values."""
     if holds(reader, B, "shares") and not holds(reader, A, "shares"):
         return matmul(reader, B.mT, A.mT).mT
@@ -57,13 +57,13 @@ def matmul(reader: LabelRun, A: Array, B: Array) -> Array:
     return product.reshape(groups + product.shape[1:])
 
 
-def _heads(reader: LabelRun, *tensors: Array) -> tuple[Array, Array]:
+def _heads(reader: TagRun, *tensors: Array) -> tuple[Array, Array]:
     """For tensors with the axes (group, token, …), return each group's input and its head."""
     inputs = reader.read(tensors[0]).input[:, :1, :1]
-    for labels in map(reader.read, tensors):
-        if (labels.input != inputs).any():
+    for tags in map(reader.read, tensors):
+        if (tags.input != inputs).any():
             raise InputError(MIXES_BATCH)
-        if not _in_order(reader, labels.token.mT):
+        if not _in_order(reader, tags.token.mT):
             raise InputError(
                 "it multiplies two values, but not as attention among all tokens does."
             )
@@ -71,40 +71,40 @@ def _heads(reader: LabelRun, *tensors: Array) -> tuple[Array, Array]:
     return inputs, np.tril(inputs[:, None] == inputs, -1).sum(axis=1)
 
 
-def _in_order(reader: LabelRun, tokens: Array) -> bool:
+def _in_order(reader: TagRun, tokens: Array) -> bool:
     return tokens.shape[-1] == reader.tokens and bool((tokens == np.arange(reader.tokens)).all())
 
 
-def _labelled(reader: LabelRun, kind: str, logits: Logits) -> Array:
+def _tagged(reader: TagRun, kind: str, logits: Logits) -> Array:
     step = Fragment(kind, reader.origin, logits)
-    return reader.labelled(Flow(step, logits.heads, logits.queries, logits.keys), pairs=True)
+    return reader.tagged(Flow(step, logits.heads, logits.queries, logits.keys), pairs=True)
 
 
-def _opened(reader: LabelRun, x: Array) -> tuple[Logits, Labels]:
-    labels = reader.read(x)
-    if np.ptp(labels.node):
+def _opened(reader: TagRun, x: Array) -> tuple[Logits, Tags]:
+    tags = reader.read(x)
+    if np.ptp(tags.node):
         raise InputError("it joins the attention of separate heads. Join their outputs instead.")
-    return reader.nodes[labels.node.flat[0]].step.details, labels
+    return reader.nodes[tags.node.flat[0]].step.details, tags
 
 
-def _logits(reader: LabelRun, queries: Array, keys: Array) -> Array:
+def _logits(reader: TagRun, queries: Array, keys: Array) -> Array:
     inputs, heads = _heads(reader, queries, keys)
     Q, K = (reader.aligned(x).node(0) for x in (queries, keys))
     logits = Logits(Q, K, int(heads.max()) + 1, np.zeros((reader.tokens,) * 2, bool))
-    return _labelled(reader, "logits", logits)[inputs, :, :, heads]
+    return _tagged(reader, "logits", logits)[inputs, :, :, heads]
 
 
-def scaled(reader: LabelRun, x: Array, factor: Array, exponent: int = 1) -> Array:
+def scaled(reader: TagRun, x: Array, factor: Array, exponent: int = 1) -> Array:
     """Multiply logits by a constant, or with the exponent −1 divide them by it."""
     logits, at = _opened(reader, np.broadcast_arrays(x, factor)[0])
     if varies(factor) or np.ptp(factor) or not factor.flat[0] > 0:
         raise InputError("the logits of attention can only be scaled by one positive number.")
     by = exact(factor.flat[0])[0] ** exponent
     logits = replace(logits, scale=logits.scale * by, fill=logits.fill * float(by))
-    return _labelled(reader, "logits", logits)[at[1:]]
+    return _tagged(reader, "logits", logits)[at[1:]]
 
 
-def masked(reader: LabelRun, x: Array, hidden: Array, fill: Array) -> Array:
+def masked(reader: TagRun, x: Array, hidden: Array, fill: Array) -> Array:
     """Hide some logits, by a very negative `fill`."""
     x, hidden, fill = np.broadcast_arrays(x, hidden, fill)
     logits, at = _opened(reader, x)
@@ -114,10 +114,10 @@ def masked(reader: LabelRun, x: Array, hidden: Array, fill: Array) -> Array:
         raise InputError("the logits of attention can only be masked, alike for every head.")
     largest = float(fill[hidden].max(initial=logits.fill))
     logits = replace(logits, hidden=logits.hidden | table, fill=largest)
-    return _labelled(reader, "logits", logits)[at[1:]]
+    return _tagged(reader, "logits", logits)[at[1:]]
 
 
-def softmax(reader: LabelRun, x: Array, axis: int) -> Array:
+def softmax(reader: TagRun, x: Array, axis: int) -> Array:
     """Turn logits into shares. The tokens along the axis are the keys, from either factor."""
     if not holds(reader, x, "logits"):
         raise InputError("a softmax must be that of attention, on queries times keys.")
@@ -129,10 +129,10 @@ def softmax(reader: LabelRun, x: Array, axis: int) -> Array:
     if not _in_order(reader, at.other) or any(np.ptp(each, axis=-1).any() for each in others):
         raise InputError("the softmax of attention must run over all the keys of one query.")
     reader.has_attention = True
-    return np.moveaxis(_labelled(reader, "shares", logits)[at[1:]], -1, axis)
+    return np.moveaxis(_tagged(reader, "shares", logits)[at[1:]], -1, axis)
 
 
-def _mixed(reader: LabelRun, shares: Array, values: Array) -> Array:
+def _mixed(reader: TagRun, shares: Array, values: Array) -> Array:
     logits, at = _opened(reader, shares)
     _, heads = _heads(reader, values, shares)
     is_whole = (at.feature == heads[:, None, None]).all() and heads.max() + 1 == logits.heads

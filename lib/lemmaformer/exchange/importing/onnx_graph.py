@@ -1,4 +1,4 @@
-"""An ONNX model as a network: our own by its tensors, another's by running its graph on labels."""
+"""An ONNX model as a network: our own by its tensors, another's by running its graph on tags."""
 
 import math
 from collections.abc import Callable
@@ -13,10 +13,10 @@ from onnx import helper, numpy_helper
 from lemmaformer.errors import InputError, at
 from lemmaformer.exchange import onnx_file
 from lemmaformer.exchange.importing.flow import require_few
-from lemmaformer.exchange.importing.labels import MIXES_BATCH, Array, LabelRun, varies
 from lemmaformer.exchange.importing.lowering import network_of
 from lemmaformer.exchange.importing.onnx_terms import evaluated, require_same_arithmetic
 from lemmaformer.exchange.importing.own import own_network
+from lemmaformer.exchange.importing.tags import MIXES_BATCH, Array, TagRun, varies
 from lemmaformer.exchange.importing.torch_operations import OPERATIONS
 from lemmaformer.exchange.tensors import METADATA_KEY
 
@@ -51,7 +51,7 @@ def network(path: Path) -> Any:
 class _Varying:
     """A tensor that depends on the input. The others are arrays, of whole numbers too."""
 
-    labels: Array
+    tags: Array
 
 
 def _relu_network(graph: Any, constants: dict[str, Array]) -> Any:
@@ -70,7 +70,7 @@ def _relu_network(graph: Any, constants: dict[str, Array]) -> Any:
 
     def read(batch: int) -> Any:
         require_few(math.prod(shape) * batch)
-        reader = LabelRun(batch, 1)
+        reader = TagRun(batch, 1)
         x = reader.start(math.prod(shape)).reshape([batch] * (len(sides) > 1) + shape)
         values: dict[str, Any] = {**constants, name: _Varying(x)}
         for node in graph.node:
@@ -82,7 +82,7 @@ def _relu_network(graph: Any, constants: dict[str, Array]) -> Any:
             raise InputError(
                 f"its output {graph.output[0].name!r:.80} does not come from the input."
             )
-        return network_of(reader.finish(y.labels), 1)
+        return network_of(reader.finish(y.tags), 1)
 
     first, *others = map(read, [batch] if batch > 0 else _BATCHES)
     if any(other != first for other in others):
@@ -90,7 +90,7 @@ def _relu_network(graph: Any, constants: dict[str, Array]) -> Any:
     return first
 
 
-def _follow(reader: LabelRun, node: Any, values: dict[str, Any]) -> Any:
+def _follow(reader: TagRun, node: Any, values: dict[str, Any]) -> Any:
     attributes = {entry.name: helper.get_attribute_value(entry) for entry in node.attribute}
     reader.origin = f"the {node.op_type} node"
     try:
@@ -99,7 +99,7 @@ def _follow(reader: LabelRun, node: Any, values: dict[str, Any]) -> Any:
         if node.op_type in _MOVING and (node.op_type != "Concat" or not any(varying)):
             if any(varying[1:]):
                 raise InputError("a shape or an index depends on the input.")
-            arrays = [getattr(x, "labels", x) for x in inputs]
+            arrays = [getattr(x, "tags", x) for x in inputs]
             y = np.asarray(_MOVING[node.op_type](*arrays, **attributes))
             return _Varying(y) if any(varying) and node.op_type != "Shape" else y
         if not any(varying):
@@ -110,21 +110,21 @@ def _follow(reader: LabelRun, node: Any, values: dict[str, Any]) -> Any:
         raise
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
         given = f"the attributes {sorted(attributes)} and " * bool(attributes)
-        shapes = [getattr(values[k], "labels", values[k]).shape for k in node.input if k in values]
+        shapes = [getattr(values[k], "tags", values[k]).shape for k in node.input if k in values]
         raise InputError(f"it cannot be read, with {given}the shapes {shapes} ({error}).") from None
 
 
 def _operand(x: Any) -> Array:
-    return x.labels if isinstance(x, _Varying) else x.astype(np.float64)
+    return x.tags if isinstance(x, _Varying) else x.astype(np.float64)
 
 
-def _matmul(r: LabelRun, A: Array, B: Array) -> Array:
+def _matmul(r: TagRun, A: Array, B: Array) -> Array:
     Y = _product(r, A[None] if A.ndim == 1 else A, B[:, None] if B.ndim == 1 else B, "mm")
     return Y.squeeze((-2,) * (A.ndim == 1) + (-1,) * (B.ndim == 1))
 
 
 def _gemm(
-    r: LabelRun,
+    r: TagRun,
     A: Array,
     B: Array,
     C: Any = None,
@@ -138,26 +138,26 @@ def _gemm(
     return Y if C is None else OPERATIONS["add"](r, Y, C, beta)
 
 
-def _product(r: LabelRun, a: Array, b: Array, rule: str = "mul") -> Array:
+def _product(r: TagRun, a: Array, b: Array, rule: str = "mul") -> Array:
     if varies(a) and varies(b):
         raise InputError("it multiplies two values that depend on the input.")
     return OPERATIONS[rule](r, a, b)
 
 
-def _divide(r: LabelRun, a: Array, b: Array) -> Array:
+def _divide(r: TagRun, a: Array, b: Array) -> Array:
     if varies(b):
         raise InputError("it divides by a value that depends on the input.")
     return r.over(a, b)
 
 
-def _cast(r: LabelRun, x: Array, *, to: int, saturate: int = 1) -> Array:
+def _cast(r: TagRun, x: Array, *, to: int, saturate: int = 1) -> Array:
     if to not in _FLOATS:
         raise InputError(f"it rounds values to {onnx.TensorProto.DataType.Name(to)}.")
     return x
 
 
 def _dropout(
-    r: LabelRun, x: Array, ratio: Any = None, training_mode: Any = None, *, seed: int = 0
+    r: TagRun, x: Array, ratio: Any = None, training_mode: Any = None, *, seed: int = 0
 ) -> Array:
     if training_mode is not None and training_mode.any():
         raise InputError("it is in training mode. Export the model in evaluation mode.")
@@ -165,7 +165,7 @@ def _dropout(
 
 
 def _batch_norm(
-    r: LabelRun,
+    r: TagRun,
     x: Array,
     *columns: Array,
     epsilon: float = float(np.float32(1e-5)),

@@ -16,7 +16,7 @@ from onnx.reference import ReferenceEvaluator
 
 from lemmaformer.errors import InputError
 from lemmaformer.exchange import onnx_file
-from lemmaformer.exchange.importing.labels import Array
+from lemmaformer.exchange.importing.tags import Array
 from lemmaformer.exchange.tensors import Tensors
 
 _MOVING = {

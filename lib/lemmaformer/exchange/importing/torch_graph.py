@@ -10,9 +10,9 @@ from torch import nn
 
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.importing.flow import require_few
-from lemmaformer.exchange.importing.labels import MIXES_BATCH, LabelRun
 from lemmaformer.exchange.importing.lowering import network_of
 from lemmaformer.exchange.importing.own import own_network
+from lemmaformer.exchange.importing.tags import MIXES_BATCH, TagRun
 from lemmaformer.exchange.importing.torch_trace import Recording
 from lemmaformer.exchange.state import from_state
 from lemmaformer.exchange.torch_module import NetworkModule
@@ -117,7 +117,7 @@ class _Attempt:
     def _network(self, batch: int) -> Any:
         require_few((self.tokens or 1) * self.features)
         precision = 4 * min(torch.finfo(self.dtype).eps, torch.finfo(torch.float32).eps)
-        reader = LabelRun(batch, self.tokens or 1, precision)
+        reader = TagRun(batch, self.tokens or 1, precision)
         x = np.einsum(f"btf->{self.axes}", reader.start(self.features))
         recording = Recording(self.module, reader, self.dtype)
         try:

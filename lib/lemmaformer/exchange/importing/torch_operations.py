@@ -1,4 +1,4 @@
-"""What each of PyTorch's basic operations (those of ATen) does to labels.
+"""What each of PyTorch's basic operations (those of ATen) does to tags.
 
 A rule gets the reader, and then the operation's arguments with arrays for tensors.
 """
@@ -12,11 +12,11 @@ import numpy as np
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.importing import heads
 from lemmaformer.exchange.importing.flow import Fragment
-from lemmaformer.exchange.importing.labels import Array, LabelRun, varies
+from lemmaformer.exchange.importing.tags import Array, TagRun, varies
 from lemmaformer.network import Activation
 
 MOVES = {"clone", "index", "index_select", "gather", "flip", "roll", "repeat"}
-"""These copy entries, as views do, and so are simply done to the labels."""
+"""These copy entries, as views do, and so are simply done to the tags."""
 
 _LOWEST = float(np.finfo(np.float32).min)
 
@@ -25,7 +25,7 @@ def _array(x: Any) -> Array:
     return x if isinstance(x, np.ndarray) else np.array(x, np.float64)
 
 
-def _add(r: LabelRun, a: Any, b: Any, alpha: Any = 1) -> Array:
+def _add(r: TagRun, a: Any, b: Any, alpha: Any = 1) -> Array:
     a, b = _array(a), _array(b) if alpha == 1 else _mul(r, b, alpha)
     for x, mask in (a, b), (b, a):
         if heads.holds(r, x, "logits"):
@@ -33,7 +33,7 @@ def _add(r: LabelRun, a: Any, b: Any, alpha: Any = 1) -> Array:
     return r.plus(a, b)
 
 
-def _mul(r: LabelRun, a: Any, b: Any) -> Array:
+def _mul(r: TagRun, a: Any, b: Any) -> Array:
     a, b = _array(a), _array(b)
     for x, factor in (a, b), (b, a):
         if heads.holds(r, x, "logits"):
@@ -41,37 +41,37 @@ def _mul(r: LabelRun, a: Any, b: Any) -> Array:
     return r.times(a, b) if varies(a) or varies(b) else a * b
 
 
-def _div(r: LabelRun, a: Any, b: Any, rounding_mode: str | None = None) -> Array:
+def _div(r: TagRun, a: Any, b: Any, rounding_mode: str | None = None) -> Array:
     if rounding_mode:
         raise InputError("it rounds a quotient.")
     a, b = _array(a), _array(b)
     return heads.scaled(r, a, b, -1) if heads.holds(r, a, "logits") else r.over(a, b)
 
 
-def _matmul(r: LabelRun, A: Array, B: Array) -> Array:
+def _matmul(r: TagRun, A: Array, B: Array) -> Array:
     if varies(A) and varies(B):
         return heads.matmul(r, A, B)
     return r.matmul(A, B) if varies(A) or varies(B) else A @ B
 
 
-def _addmm(r: LabelRun, C: Array, A: Array, B: Array, beta: Any = 1, alpha: Any = 1) -> Array:
+def _addmm(r: TagRun, C: Array, A: Array, B: Array, beta: Any = 1, alpha: Any = 1) -> Array:
     product = _matmul(r, A, B) if alpha == 1 else _mul(r, _matmul(r, A, B), alpha)
     return _add(r, product, C, beta) if beta else product
 
 
-def _masked(r: LabelRun, x: Array, hidden: Array, fill: Any) -> Array:
+def _masked(r: TagRun, x: Array, hidden: Array, fill: Any) -> Array:
     """Past float32's lowest number, logits have overflowed. So that is as good as −∞."""
     if varies(fill := _array(fill)) or not heads.holds(r, x, "logits"):
         raise InputError("only the logits of attention can be masked, and only by a constant.")
     return heads.masked(r, x, hidden != 0, np.where(fill <= _LOWEST, -np.inf, fill))
 
 
-def _where(r: LabelRun, condition: Array, a: Array, b: Array) -> Array:
+def _where(r: TagRun, condition: Array, a: Array, b: Array) -> Array:
     return _masked(r, a, condition == 0, b) if varies(a) else _masked(r, b, condition, a)
 
 
 def _attention(
-    r: LabelRun,
+    r: TagRun,
     queries: Array,
     keys: Array,
     values: Array,
@@ -93,9 +93,7 @@ def _attention(
 
 
 def _reduction(mean: bool) -> Callable[..., Array]:
-    def rule(
-        r: LabelRun, x: Array, dim: Any = None, keepdim: bool = False, dtype: Any = None
-    ) -> Any:
+    def rule(r: TagRun, x: Array, dim: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
         axes = dim or [*range(x.ndim)]
         result = r.summed(x, axes, mean=mean)
         return result if keepdim else result.squeeze(tuple(axes))
@@ -107,25 +105,23 @@ _mean, _sum = _reduction(True), _reduction(False)
 
 
 def _variance(
-    r: LabelRun, x: Array, dim: Any = None, correction: Any = None, keepdim: bool = False
+    r: TagRun, x: Array, dim: Any = None, correction: Any = None, keepdim: bool = False
 ) -> Array:
     if correction != 0:
         raise InputError("a norm's variance divides by the number of entries: `unbiased=False`.")
     return _mean(r, r.power(_add(r, x, _mean(r, x, dim, True), -1), 2), dim, keepdim)
 
 
-def _variance_and_mean(
-    r: LabelRun, x: Array, dim: Any = None, **options: Any
-) -> tuple[Array, Array]:
+def _variance_and_mean(r: TagRun, x: Array, dim: Any = None, **options: Any) -> tuple[Array, Array]:
     return _variance(r, x, dim, **options), _mean(r, x, dim, options.get("keepdim", False))
 
 
-def _layer_norm(r: LabelRun, x: Array, shape: Any, gain: Any, bias: Any, eps: float) -> Array:
+def _layer_norm(r: TagRun, x: Array, shape: Any, gain: Any, bias: Any, eps: float) -> Array:
     x = r.normalized(x, math.prod(shape), eps, centred=True)
     return _add(r, _mul(r, x, 1 if gain is None else gain), 0 if bias is None else bias)
 
 
-def _batch_norm(r: LabelRun, x: Array, gain: Any, bias: Any, *rest: Any) -> Array:
+def _batch_norm(r: TagRun, x: Array, gain: Any, bias: Any, *rest: Any) -> Array:
     mean, variance, training, _, eps = rest
     if training:
         raise InputError("it takes its statistics from the batch, so it mixes the inputs.")
@@ -135,17 +131,17 @@ def _batch_norm(r: LabelRun, x: Array, gain: Any, bias: Any, *rest: Any) -> Arra
     return r.batch_normalized(x, eps, *map(_array, columns))
 
 
-def _power(r: LabelRun, x: Any, exponent: Any) -> Array:
+def _power(r: TagRun, x: Any, exponent: Any) -> Array:
     if varies(exponent := _array(exponent)) or np.ptp(exponent):
         raise InputError("its exponent is not one number.")
     return r.power(x, exponent.flat[0])
 
 
-def _gelu(r: LabelRun, x: Array, approximate: str = "none") -> Array:
+def _gelu(r: TagRun, x: Array, approximate: str = "none") -> Array:
     return r.each(Activation("gelu" if approximate == "none" else "gelu_tanh"), x)
 
 
-def _copy(r: LabelRun, x: Array, source: Any, non_blocking: bool = False) -> Array:
+def _copy(r: TagRun, x: Array, source: Any, non_blocking: bool = False) -> Array:
     return source if varies(source := _array(source)) else r.filled(x, source)
 
 

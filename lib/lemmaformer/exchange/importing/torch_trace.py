@@ -2,7 +2,7 @@
 
 The module's own Python runs, with its hooks and overrides. Each operation that reaches the tensor
 arrives at `__torch_dispatch__`, below every layer and function. There it is done twice: on zeros,
-which gives PyTorch's own shapes, strides and errors, and on labels. The labels are laid out in
+which gives PyTorch's own shapes, strides and errors, and on tags. The tags are laid out in
 memory as the values would be, so an operation in place shows in every view of its tensor.
 
 Since there are no values to look at, what is recorded holds for all of them.
@@ -18,25 +18,25 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from lemmaformer.errors import InputError
 from lemmaformer.exchange.importing.flow import Flow
-from lemmaformer.exchange.importing.labels import Array, LabelRun
+from lemmaformer.exchange.importing.tags import Array, TagRun
 from lemmaformer.exchange.importing.torch_operations import MOVES, OPERATIONS
 
 _NO_VALUES = "it looks at the values of a tensor, so what it runs may depend on the input."
 
 
 class Traced(torch.Tensor):
-    """A tensor that depends on the input. A negative label points to a refusal in `recording`."""
+    """A tensor that depends on the input. A negative tag points to a refusal in `recording`."""
 
     __torch_function__ = torch._C._disabled_torch_function_impl
     zeros: Any
-    labels: Any
+    tags: Any
     recording: "Recording"
 
-    def __new__(cls, recording: "Recording", zeros: Any, labels: Any) -> Any:
+    def __new__(cls, recording: "Recording", zeros: Any, tags: Any) -> Any:
         self = torch.Tensor._make_wrapper_subclass(
             cls, zeros.shape, zeros.stride(), zeros.storage_offset(), dtype=zeros.dtype
         )
-        self.recording, self.zeros, self.labels = recording, zeros, labels
+        self.recording, self.zeros, self.tags = recording, zeros, tags
         return self
 
     @classmethod
@@ -65,7 +65,7 @@ class Traced(torch.Tensor):
 class Recording:
     """One run of a module. `steps` counts the operations that it got through."""
 
-    def __init__(self, module: Any, reader: LabelRun, dtype: Any) -> None:
+    def __init__(self, module: Any, reader: TagRun, dtype: Any) -> None:
         self.module, self.reader, self.dtype = module, reader, dtype
         self.steps = 0
         self.refused: InputError | None = None
@@ -99,9 +99,9 @@ class Recording:
                 raise self.refused from None
         if not isinstance(y, Traced):
             raise InputError("its `forward` must return one tensor, which depends on the input.")
-        if (least := int(y.labels.min())) < 0:
+        if (least := int(y.tags.min())) < 0:
             raise self._unread[~least]
-        return self.reader.finish(y.labels.numpy())
+        return self.reader.finish(y.tags.numpy())
 
     def _call(self, x: Traced) -> Any:
         with torch.no_grad():
@@ -130,20 +130,20 @@ class Recording:
         if types - allowed:
             raise self.refusal(f"it rounds values to {(types - allowed).pop()}.", name)
         if is_view:
-            labels = _on(operation, args, kwargs, "labels")
-            return tree_map(lambda z, each: Traced(self, z, each), zeros, labels)
+            tags = _on(operation, args, kwargs, "tags")
+            return tree_map(lambda z, each: Traced(self, z, each), zeros, tags)
 
         self.reader.origin = f"{plain} in {self._places[-1]}"
         if plain in MOVES:
-            labels = _on(operation, args, kwargs, "labels").numpy()
+            tags = _on(operation, args, kwargs, "tags").numpy()
         else:
-            labels = self._computed(OPERATIONS[plain], args, kwargs)
+            tags = self._computed(OPERATIONS[plain], args, kwargs)
         if in_place:
-            args[0].labels.copy_(torch.tensor(np.broadcast_to(labels, zeros.shape)))
+            args[0].tags.copy_(torch.tensor(np.broadcast_to(tags, zeros.shape)))
             return args[0]
         if not isinstance(zeros, tuple):
-            return self._traced(zeros, labels)
-        known = labels if isinstance(labels, tuple) else (labels,)
+            return self._traced(zeros, tags)
+        known = tags if isinstance(tags, tuple) else (tags,)
         unknown = [self._postponed("only its first result can be used.")] * len(zeros)
         results = zip(zeros, [*known, *unknown], strict=False)
         return tuple(z if z is None else self._traced(z, each) for z, each in results)
@@ -151,8 +151,8 @@ class Recording:
     def _computed(self, rule: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         """A refusal waits until the output needs the result. Attention's weights seldom are."""
         for x in tree_leaves((args, kwargs)):
-            if isinstance(x, Traced) and (x.labels < 0).any():
-                return x.labels.min().numpy()
+            if isinstance(x, Traced) and (x.tags < 0).any():
+                return x.tags.min().numpy()
         try:
             return rule(self.reader, *tree_map(self._array, args), **tree_map(self._array, kwargs))
         except InputError as error:
@@ -166,13 +166,13 @@ class Recording:
 
     def _array(self, x: Any) -> Any:
         if isinstance(x, Traced):
-            return x.labels.numpy()
+            return x.tags.numpy()
         return x.detach().double().numpy() if isinstance(x, torch.Tensor) else x
 
-    def _traced(self, zeros: Any, labels: Array) -> Traced:
+    def _traced(self, zeros: Any, tags: Array) -> Traced:
         laid_out = torch.empty_strided(zeros.shape, zeros.stride(), dtype=torch.int64)
         if zeros.numel():
-            laid_out.copy_(torch.tensor(np.broadcast_to(labels, zeros.shape)))
+            laid_out.copy_(torch.tensor(np.broadcast_to(tags, zeros.shape)))
         return Traced(self, zeros, laid_out)
 
 

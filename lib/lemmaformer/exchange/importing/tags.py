@@ -1,11 +1,11 @@
-"""Running a model on tensors that hold labels in place of numbers.
+"""Running a model on tensors that hold tags in place of numbers.
 
-A label says which node of the graph an entry belongs to, and to which input of the batch, which
+A tag says which node of the graph an entry belongs to, and to which input of the batch, which
 token and which feature. So whatever only moves entries about (views, transposes, slices) needs no
-rule: it is simply done to the labels. An operation that computes looks at its operands' labels,
+rule: it is simply done to the tags. An operation that computes looks at its operands' tags,
 requires that it treats every input and every token alike, and adds a node to the graph.
 
-A tensor of labels is an array of integers. A constant is an array of floats.
+A tensor of tags is an array of integers. A constant is an array of floats.
 """
 
 import math
@@ -42,7 +42,7 @@ def varies(x: Array) -> bool:
     return bool(x.dtype.kind == "i")
 
 
-class Labels(NamedTuple):
+class Tags(NamedTuple):
     """For each entry of a tensor: its node's number, its input in the batch, its token (or POOLED),
     the other token of a pair in attention, and its feature."""
 
@@ -53,7 +53,7 @@ class Labels(NamedTuple):
     feature: Array
 
 
-class LabelRun:
+class TagRun:
     """The graph of one run, on `batch` inputs of `tokens` tokens. `origin` names the operation at
     hand, and `precision` is that of the model's constants."""
 
@@ -66,8 +66,8 @@ class LabelRun:
         self._count = 0
         self._readouts: dict[tuple[int, int], Array] = {}
 
-    def labelled(self, node: Flow, pairs: bool = False) -> Array:
-        """Return a node's labels, with the axes (input, token, other token, feature)."""
+    def tagged(self, node: Flow, pairs: bool = False) -> Array:
+        """Return a node's tags, with the axes (input, token, other token, feature)."""
         shape = self.batch, 1 if node.pooled else self.tokens, self.tokens**pairs, node.width
         if node not in self._starts:
             self._starts[node], self._count = self._count, self._count + math.prod(shape)
@@ -77,10 +77,10 @@ class LabelRun:
 
     def start(self, features: int) -> Array:
         """Return the model's input, with the axes (input, token, feature)."""
-        return self.labelled(Flow(None, features))[:, :, 0]
+        return self.tagged(Flow(None, features))[:, :, 0]
 
-    def read(self, x: Array) -> Labels:
-        """Take labels apart."""
+    def read(self, x: Array) -> Tags:
+        """Take tags apart."""
         if not x.size:
             raise InputError("it has a tensor with no entries.")
         starts = np.array(list(self._starts.values()))
@@ -89,7 +89,7 @@ class LabelRun:
         rest, feature = np.divmod(x - starts[node], width)
         rest, other = np.divmod(rest, others)
         input, token = np.divmod(rest, tokens)
-        return Labels(node, input, np.where(tokens < self.tokens, POOLED, token), other, feature)
+        return Tags(node, input, np.where(tokens < self.tokens, POOLED, token), other, feature)
 
     def aligned(self, *operands: Array) -> "Alignment":
         """Broadcast some operands, and sort their entries by input and token."""
@@ -99,15 +99,15 @@ class LabelRun:
         """A tensor that holds one token of several is a readout."""
         if not varies(x) or self.tokens == 1:
             return x
-        labels, result = self.read(x), x.copy()
-        if len(tokens := np.unique(labels.token[labels.token != POOLED])) != 1:
+        tags, result = self.read(x), x.copy()
+        if len(tokens := np.unique(tags.token[tags.token != POOLED])) != 1:
             return x
-        for number in np.unique(labels.node[labels.token != POOLED]).tolist():
+        for number in np.unique(tags.node[tags.token != POOLED]).tolist():
             if (key := (number, int(tokens[0]))) not in self._readouts:
                 node = self.nodes[number]
-                self._readouts[key] = self.labelled(Flow(Readout(key[1]), node.width, node))
-            own = labels.node == number
-            result[own] = self._readouts[key][labels.input[own], 0, 0, labels.feature[own]]
+                self._readouts[key] = self.tagged(Flow(Readout(key[1]), node.width, node))
+            own = tags.node == number
+            result[own] = self._readouts[key][tags.input[own], 0, 0, tags.feature[own]]
         return result
 
     def each(self, step: Any, x: Array) -> Array:
@@ -179,11 +179,11 @@ class LabelRun:
         axes = sorted(axis % x.ndim for axis in axes)
         shape = [1 if axis in axes else side for axis, side in enumerate(x.shape)]
         rows = np.moveaxis(x, axes, range(-len(axes), 0)).reshape(math.prod(shape), -1)
-        labels, weight = self.read(rows), Fraction(1, rows.shape[1] if mean else 1)
-        if (labels.input != labels.input[:, :1]).any():
+        tags, weight = self.read(rows), Fraction(1, rows.shape[1] if mean else 1)
+        if (tags.input != tags.input[:, :1]).any():
             raise InputError(MIXES_BATCH)
-        if (labels.token != labels.token[:, :1]).any():
-            rows, weight = self._mean_of_tokens(rows, labels.token), weight * self.tokens
+        if (tags.token != tags.token[:, :1]).any():
+            rows, weight = self._mean_of_tokens(rows, tags.token), weight * self.tokens
         return self._on_vectors(rows, Matrix.from_rows([[weight] * rows.shape[1]])).reshape(shape)
 
     def _mean_of_tokens(self, rows: Array, tokens: Array) -> Array:
@@ -233,16 +233,16 @@ class LabelRun:
 class Alignment:
     """Operands of one shape. `order` has their entries' places, as (input, token, feature)."""
 
-    def __init__(self, reader: LabelRun, operands: Any) -> None:
+    def __init__(self, reader: TagRun, operands: Any) -> None:
         self.reader, self.operands = reader, operands
-        labels = [reader.read(x) for x in operands if varies(x)]
-        self.input, self.token = labels[0].input, np.max([each.token for each in labels], axis=0)
+        tags = [reader.read(x) for x in operands if varies(x)]
+        self.input, self.token = tags[0].input, np.max([each.token for each in tags], axis=0)
         counts = np.bincount(self.input.ravel(), minlength=reader.batch)
-        if any((each.input != self.input).any() for each in labels) or np.ptp(counts):
+        if any((each.input != self.input).any() for each in tags) or np.ptp(counts):
             raise InputError(MIXES_BATCH)
-        if any(((each.token != self.token) & (each.token != POOLED)).any() for each in labels):
+        if any(((each.token != self.token) & (each.token != POOLED)).any() for each in tags):
             raise InputError(MIXES_TOKENS)
-        if any(each.other.any() for each in labels):
+        if any(each.other.any() for each in tags):
             raise InputError("attention can only be scaled, masked, and given to a softmax.")
         self._sort()
 
@@ -269,8 +269,8 @@ class Alignment:
 
     def node(self, index: int) -> Flow:
         """Return an operand that varies, as one node."""
-        labels = self.reader.read(self.operands[index])
-        numbers, features = self._alike(labels.node), self._alike(labels.feature)
+        tags = self.reader.read(self.operands[index])
+        numbers, features = self._alike(tags.node), self._alike(tags.feature)
         if (numbers != numbers[:1]).any() or (features != features[:1]).any():
             raise InputError(MIXES_TOKENS)
         picks: dict[Flow, dict[tuple[int, int], int]] = {}
@@ -283,8 +283,8 @@ class Alignment:
 
     def vector_length(self) -> int:
         """Return the length of the last axis, along which the input and the token must stay."""
-        for labels, problem in (self.input, MIXES_BATCH), (self.token, MIXES_TOKENS):
-            if (labels != labels[..., :1]).any():
+        for tags, problem in (self.input, MIXES_BATCH), (self.token, MIXES_TOKENS):
+            if (tags != tags[..., :1]).any():
                 raise InputError(problem)
         return int(self.input.shape[-1])
 
@@ -295,7 +295,7 @@ class Alignment:
         return self
 
     def result(self, node: Flow) -> Array:
-        """Return a node's labels, laid out as the operands are."""
-        labels = np.empty(self.input.size, np.int64)
-        labels[self.order] = self.reader.labelled(node)[:, :, 0]
-        return labels.reshape(self.input.shape)
+        """Return a node's tags, laid out as the operands are."""
+        tags = np.empty(self.input.size, np.int64)
+        tags[self.order] = self.reader.tagged(node)[:, :, 0]
+        return tags.reshape(self.input.shape)
