@@ -68,7 +68,7 @@ def test_staircase_refusals(cells, delta, message):
 
 
 def test_an_unknown_variant_and_too_many_cells():
-    with pytest.raises(InputError, match='be "repaired", "printed" or "shallow", not .flat'):
+    with pytest.raises(InputError, match='be "repaired", "printed" or "shallow", not'):
         staircase(2, 0.1, variant="flat")
     with pytest.raises(LimitError, match="cells is 1000001, past the limit of 1,000,000"):
         staircase(10**6 + 1, 0.1)

@@ -292,7 +292,6 @@ class Transformer(TransformerBase, _Shown):
                 f"layer {index} takes tokens of dimension {layer.inputs}, but gets {arriving}.",
             )
             arriving = layer.outputs
-
         _require(
             self.max_tokens is None or (self.any_length and 1 <= self.max_tokens <= TOKEN_LIMIT),
             f"`max_tokens` is for a network of any length, and lies from 1 to {TOKEN_LIMIT:,}.",
