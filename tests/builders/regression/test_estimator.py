@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lemmaformer.builders.regression.estimator import TOLERANCE, Design, estimate, estimates
-from lemmaformer.builders.regression.least_squares import Cells
+from lemmaformer.builders.regression.least_squares import FloatGrid
 from lemmaformer.builders.regression.rates import Experiment, Trial, curves
 from lemmaformer.builders.regression.selection import cross_validated, crowded, scheduled, searched
 from lemmaformer.constructions.compact.grids import shifted_grids
@@ -154,5 +154,5 @@ def test_a_sample_goes_to_the_nearest_span_however_crowded_the_knots(axis):
         (spans,) = grid.axes
         middles = np.array([float((a.high + b.low) / 2) for a, b in pairwise(spans)])
         x = np.r_[0, 1, middles * (1 - 1e-9), middles * (1 + 1e-9), np.linspace(0, 1, 1000)]
-        cell, _ = Cells(grid).nearest(x[:, None])
+        cell, _ = FloatGrid(grid).nearest(x[:, None])
         assert cell.tolist() == (middles < x[:, None]).sum(axis=1).tolist()

@@ -13,7 +13,7 @@ from itertools import islice
 from flint import ctx
 
 from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.bounds.expression import INDICES, REDUCTIONS, Expression, Step
+from lemmaformer.checker.bounds.expression import INDICES, REDUCTIONS, Expression, FormulaStep
 from lemmaformer.checker.bounds.intervals import BITS, ZERO, Interval, NoBound, above, below, hull
 from lemmaformer.checker.bounds.models import interval
 from lemmaformer.checker.bounds.operations import ARITHMETIC
@@ -41,7 +41,7 @@ class Survey:
 
 def survey(f: Expression) -> Survey:
     """Run f over intervals. Where a step may have a pole, subdivide for that step alone."""
-    steps, spans = list[Step](), list[Interval]()
+    steps, spans = list[FormulaStep](), list[Interval]()
     box, names = list(f.box), [f.domain.name(i) for i in range(f.dimension)]
 
     def plain() -> Expression:
@@ -52,7 +52,9 @@ def survey(f: Expression) -> Survey:
         for step in f.steps:
             if step.operation in INDICES or step.operation in REDUCTIONS:
                 step_range = _range_of(step, spans, f)
-                step = Step("variable", (), Fraction(len(box)), frozenset([len(box)]), step.text)
+                step = FormulaStep(
+                    "variable", (), Fraction(len(box)), frozenset([len(box)]), step.text
+                )
                 box.append(step_range)
                 names.append(step.text)
             elif step.arguments and f.has_tokens:
@@ -71,7 +73,7 @@ def survey(f: Expression) -> Survey:
     return Survey(plain(), spans)
 
 
-def _range_of(step: Step, spans: list[Interval], f: Expression) -> tuple[Fraction, Fraction]:
+def _range_of(step: FormulaStep, spans: list[Interval], f: Expression) -> tuple[Fraction, Fraction]:
     if step.operation in INDICES:
         return min(f.box[i][0] for i in step.variables), max(f.box[i][1] for i in step.variables)
     low, high = spans[step.arguments[-1]]
@@ -113,7 +115,7 @@ def proviso(conditions: Sequence[str]) -> str:
     return f" where the target is defined (not proved: {' and '.join(conditions)} everywhere)"
 
 
-def doubtful(found: Survey) -> Iterator[Step]:
+def doubtful(found: Survey) -> Iterator[FormulaStep]:
     """The steps whose argument, for all that intervals say, may leave their domain."""
     for step in found.plain.steps[: len(found.spans)]:
         if step.meaning and not step.meaning.domain.holds(found.spans[step.arguments[0]]):
@@ -155,7 +157,7 @@ def _exact_range(u: Expression) -> tuple[Fraction, Fraction] | None:
     return ranges[-1]
 
 
-def _stays_within(step: Step, u: Expression, end: int, sign: int, splits: int) -> bool:
+def _stays_within(step: FormulaStep, u: Expression, end: int, sign: int, splits: int) -> bool:
     """Whether sign * (u - end) >= 0 is proved. A point at which it fails refuses the step."""
     for box, enclosure in islice(nearing(u, list(cover(u, u.box)), sign < 0), splits + 1):
         if sign * (enclosure.span[sign < 0] - end) >= 0:

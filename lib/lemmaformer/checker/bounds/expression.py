@@ -30,7 +30,7 @@ _TOO_LONG = 10 ** (2 * MAX_DIGITS)
 
 
 @dataclass(frozen=True)
-class Step:
+class FormulaStep:
     """One operation on the results of earlier steps.
 
     `operation` is a name in the table of operations, a reduction, or a leaf: `pi`, or one of
@@ -72,7 +72,7 @@ class Expression:
 
     text: str
     domain: Domain = field(hash=False)
-    steps: tuple[Step, ...] = field(repr=False)
+    steps: tuple[FormulaStep, ...] = field(repr=False)
     scaled: bool = False
 
     @property
@@ -146,7 +146,7 @@ class Expression:
 class Steps:
     """A program being written. Arithmetic on rational numbers is done at once, and exactly."""
 
-    def __init__(self, steps: Sequence[Step] = ()) -> None:
+    def __init__(self, steps: Sequence[FormulaStep] = ()) -> None:
         self.steps = list(steps)
         self._known = {step: index for index, step in enumerate(steps)}
 
@@ -160,17 +160,19 @@ class Steps:
                 f"the expression computes a number of more than {2 * MAX_DIGITS:,} digits. "
                 "Round it, or rescale the function."
             )
-        return self._add(Step("number", value=Fraction(value), text=str(value)))
+        return self._add(FormulaStep("number", value=Fraction(value), text=str(value)))
 
     def variable(self, index: int, name: str) -> int:
-        return self._add(Step("variable", (), Fraction(index), frozenset([index]), name))
+        return self._add(FormulaStep("variable", (), Fraction(index), frozenset([index]), name))
 
     def feature(self, leaf: str, row: int, tokens: int, name: str) -> int:
         """A feature of the `own` or of the `running` token, among so many tokens."""
         variables = frozenset(range(row * tokens, (row + 1) * tokens))
-        return self._add(Step(leaf, (), Fraction(row), variables, name, frozenset(INDICES[leaf])))
+        return self._add(
+            FormulaStep(leaf, (), Fraction(row), variables, name, frozenset(INDICES[leaf]))
+        )
 
-    def copy(self, step: Step, arguments: Sequence[int]) -> int:
+    def copy(self, step: FormulaStep, arguments: Sequence[int]) -> int:
         """Append another program's step, on these arguments."""
         if step.operation == "power":
             return self._power(arguments[0], step.value.numerator, step.text)
@@ -210,7 +212,7 @@ class Steps:
         variables = frozenset[int]().union(*(s.variables for s in operands))
         tokens = frozenset[str]().union(*(s.tokens for s in operands))
         tokens -= {"k"} if operation in REDUCTIONS else set()
-        step = Step(operation, arguments, value, variables, text, tokens)
+        step = FormulaStep(operation, arguments, value, variables, text, tokens)
         if step.meaning and all(s.operation == "number" for s in operands):
             exact = _exact_value(step.meaning, [s.value for s in operands])
             if exact is not None:
@@ -238,14 +240,14 @@ class Steps:
             raise InputError(f"{text} divides by zero. Change the denominator.")
         return self.number(step.value**exponent)
 
-    def _add(self, step: Step) -> int:
+    def _add(self, step: FormulaStep) -> int:
         if step not in self._known:
             self._known[step] = len(self.steps)
             self.steps.append(step)
         return self._known[step]
 
 
-def _needed(steps: Sequence[Step], last: int) -> set[int]:
+def _needed(steps: Sequence[FormulaStep], last: int) -> set[int]:
     return set(reached([last], lambda index: steps[index].arguments))
 
 

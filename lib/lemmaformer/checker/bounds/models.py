@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb, ctx
 
-from lemmaformer.checker.bounds.expression import Expression, Step
+from lemmaformer.checker.bounds.expression import Expression, FormulaStep
 from lemmaformer.checker.bounds.intervals import LARGEST, Interval, NoBound, above, hull
 from lemmaformer.checker.bounds.model_arithmetic import Model, clamped, flat
 from lemmaformer.checker.bounds.polynomials import linear, unpack
@@ -26,7 +26,7 @@ def intervals(f: Expression, box: Box) -> list[Interval]:
     return results
 
 
-def interval(step: Step, operands: Sequence[Interval], box: Box) -> Interval:
+def interval(step: FormulaStep, operands: Sequence[Interval], box: Box) -> Interval:
     """The values of one step, when its arguments lie in `operands`."""
     if meaning := step.meaning:
         allowed = meaning.domain.restrict(operands)
@@ -71,7 +71,7 @@ def step_models(f: Expression, box: Box, order: int, seen: Seen | None = None) -
     return results
 
 
-def _step_model(step: Step, operands: list[Model], box: Box, order: int) -> Model:
+def _step_model(step: FormulaStep, operands: list[Model], box: Box, order: int) -> Model:
     low, high = span = interval(step, [u.span for u in operands], box)
     result = _model(step, operands, box, order) if step.variables else flat(span)
     reach = result.reach()
@@ -86,7 +86,7 @@ def _step_model(step: Step, operands: list[Model], box: Box, order: int) -> Mode
     return result
 
 
-def _model(step: Step, operands: list[Model], box: Box, order: int) -> Model:
+def _model(step: FormulaStep, operands: list[Model], box: Box, order: int) -> Model:
     if meaning := step.meaning:
         domain = meaning.domain
         first = clamped(operands[0], domain.low, domain.high)

@@ -13,7 +13,7 @@ from flint import arb, arb_mat, arb_poly, ctx
 
 from lemmaformer.checker.bounds.distance import MAX_TERMS, model_order, precision
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.bounds.intervals import ONE, ZERO, NoBound, bits_of
+from lemmaformer.checker.bounds.intervals import ONE, ZERO, NoBound
 from lemmaformer.checker.bounds.models import model
 from lemmaformer.checker.bounds.polynomials import (
     MAX_ORDER,
@@ -26,7 +26,7 @@ from lemmaformer.checker.bounds.polynomials import (
     to_chebyshev,
 )
 from lemmaformer.network.boxes import Box, Span
-from lemmaformer.network.scalars import ball
+from lemmaformer.network.scalars import ball, bits_of
 
 Polynomial = Mapping[tuple[int, ...], Any]
 

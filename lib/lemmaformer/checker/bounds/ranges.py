@@ -6,7 +6,7 @@ from itertools import count, islice
 
 from flint import ctx
 
-from lemmaformer.checker.bounds.expression import Expression, Step
+from lemmaformer.checker.bounds.expression import Expression, FormulaStep
 from lemmaformer.checker.bounds.intervals import BITS, NoBound, above, below
 from lemmaformer.checker.bounds.minimum import lowest_first
 from lemmaformer.checker.bounds.model_arithmetic import Model
@@ -100,7 +100,7 @@ def no_value(f: Expression, error: NoBound, point: Sequence[Fraction]) -> InputE
     return InputError(f"{step.text} is unbounded or undefined: {cause}{where}. {domain.remedy}.")
 
 
-def out_of_range(step: Step, argument: Expression, point: Sequence[Fraction]) -> InputError:
+def out_of_range(step: FormulaStep, argument: Expression, point: Sequence[Fraction]) -> InputError:
     """The refusal of a step whose argument is, at the point, past an end of its domain."""
     assert step.meaning
     domain = step.meaning.domain

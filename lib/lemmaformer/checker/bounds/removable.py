@@ -21,7 +21,7 @@ from typing import Any
 from flint import arb, ctx
 
 from lemmaformer.checker.bounds.definedness import Survey, doubtful, require_defined, survey
-from lemmaformer.checker.bounds.expression import REDUCTIONS, Expression, Step, Steps
+from lemmaformer.checker.bounds.expression import REDUCTIONS, Expression, FormulaStep, Steps
 from lemmaformer.checker.bounds.intervals import BITS, Interval, NoBound, as_ball
 from lemmaformer.checker.bounds.models import interval
 from lemmaformer.checker.bounds.operations import DIVIDED
@@ -214,7 +214,7 @@ class _Cancelling:
         more, rest = self.peeled(self.apply(step.operation, p, q))
         return least + more, rest
 
-    def _logarithm(self, step: Step) -> int | None:
+    def _logarithm(self, step: FormulaStep) -> int | None:
         """w times the logarithm, if its argument vanishes with w."""
         u, share = step.arguments[0], Fraction(1)
         if self.steps.steps[u].operation == "abs" and u != self.pivot:
@@ -265,7 +265,7 @@ class _Cancelling:
                 return value, self._difference(step, values, known)
         return value, None
 
-    def _difference(self, step: Step, values: list[int], differences: list[int]) -> int:
+    def _difference(self, step: FormulaStep, values: list[int], differences: list[int]) -> int:
         u, centre = step.arguments[0], values[0]
         match step.operation:
             case "+":
@@ -289,7 +289,7 @@ class _Cancelling:
             ):
                 raise _Stuck
         name = DIVIDED + step.operation.removeprefix(DIVIDED)
-        difference = Step(name, value=step.value + 1, text=step.text)
+        difference = FormulaStep(name, value=step.value + 1, text=step.text)
         return self.times(self.steps.copy(difference, [*step.arguments, centre]), differences[0])
 
     def _power_difference(self, u: int, centre: int, k: int) -> int:
@@ -354,7 +354,7 @@ class _Cancelling:
         return self.one if k == 0 else u if k == 1 else self.apply("^", u, self.steps.number(k))
 
 
-def _ends(step: Step) -> tuple[int, int | None] | None:
+def _ends(step: FormulaStep) -> tuple[int, int | None] | None:
     """The closed interval outside which the step's first argument gives it no value."""
     if step.operation == "log":
         return 0, None

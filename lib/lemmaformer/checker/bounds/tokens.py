@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 
-from lemmaformer.checker.bounds.expression import INDICES, REDUCTIONS, Expression, Step, Steps
+from lemmaformer.checker.bounds.expression import (
+    INDICES,
+    REDUCTIONS,
+    Expression,
+    FormulaStep,
+    Steps,
+)
 from lemmaformer.errors import LimitError
 
 __all__ = ["REDUCTIONS", "at_token", "entries"]
@@ -52,7 +58,7 @@ def at_token(f: Expression, t: int) -> Expression:
     return steps.expression(places[-1][0], f.domain, f.text)
 
 
-def _written_out(steps: Steps, reduction: Step, *columns: list[int]) -> int:
+def _written_out(steps: Steps, reduction: FormulaStep, *columns: list[int]) -> int:
     def apply(operation: str, *arguments: int) -> int:
         return steps.apply(operation, arguments, reduction.text)
 

@@ -18,7 +18,7 @@ from gmpy2 import mpq
 from lemmaformer.checker.bounds import arrays, smooth
 from lemmaformer.checker.bounds.arrays import Array, Strip
 from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.bounds.expression import Expression, Step, Steps
+from lemmaformer.checker.bounds.expression import Expression, FormulaStep, Steps
 from lemmaformer.checker.certify.circuit import Unanalysable, mind_the_time, unit
 from lemmaformer.checker.certify.unrolling import FormPass, Token, less, mean_of, total
 from lemmaformer.network import Matrix
@@ -142,7 +142,7 @@ class StepGraph:
             values.append(self._of_step(f, step, [values[a] for a in step.arguments]))
         return values[-1]
 
-    def _of_step(self, f: Expression, step: Step, operands: list[Form]) -> Form:
+    def _of_step(self, f: Expression, step: FormulaStep, operands: list[Form]) -> Form:
         match step.operation, operands:
             case "number", _:
                 return combine([], mpq(step.value))
@@ -167,7 +167,7 @@ class StepGraph:
         return self.apply(curve, operands[0] if operands else {})
 
 
-def _of_first_argument(f: Expression, step: Step) -> Expression:
+def _of_first_argument(f: Expression, step: FormulaStep) -> Expression:
     """A step as a function of its first argument. The table makes any others constants."""
     steps = Steps()
 

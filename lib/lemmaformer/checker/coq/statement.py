@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from lemmaformer.checker.bounds.domain import Domain, variable_name
-from lemmaformer.checker.bounds.expression import Expression, Step
+from lemmaformer.checker.bounds.expression import Expression, FormulaStep
 from lemmaformer.checker.coq.verbatim import NotInCoq, Requirement, Verbatim
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.checker.language.variables import read_domain
@@ -176,7 +176,7 @@ class TheoremStatement:
         text, own_level = self._step(formula, formula.steps[index], token)
         return text if own_level <= level else f"({text})"
 
-    def _step(self, formula: Verbatim, step: Step, token: int | None) -> tuple[str, int]:
+    def _step(self, formula: Verbatim, step: FormulaStep, token: int | None) -> tuple[str, int]:
         def part(position: int, level: int = _ATOM) -> str:
             return self._written(formula, step.arguments[position], token, level)
 
@@ -206,7 +206,7 @@ class TheoremStatement:
             raise NotInCoq(f"there is no rule for the function {operation}")
         return " ".join([_FUNCTIONS[operation], *map(part, positions)]), _CALL
 
-    def _leaf(self, step: Step, token: int | None) -> tuple[str, int]:
+    def _leaf(self, step: FormulaStep, token: int | None) -> tuple[str, int]:
         if step.operation == "number":
             return _number(step.value, _ATOM), _ATOM
         if step.operation == "pi":

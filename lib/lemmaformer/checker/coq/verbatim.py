@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Literal
 
 from lemmaformer.checker.bounds import value_at
-from lemmaformer.checker.bounds.expression import REDUCTIONS, Expression, Step, Steps
+from lemmaformer.checker.bounds.expression import REDUCTIONS, Expression, FormulaStep, Steps
 from lemmaformer.checker.language.parser import read_into
 
 Need = Literal["NonZero", "Positive", "NonNegative", "AtMostOne"]
@@ -39,7 +39,7 @@ class _Unsimplified(Steps):
         variables = frozenset[int]().union(*(step.variables for step in operands))
         tokens = frozenset[str]().union(*(step.tokens for step in operands))
         tokens -= {"k"} if operation in REDUCTIONS else set()
-        return self._add(Step(operation, arguments, Fraction(0), variables, text, tokens))
+        return self._add(FormulaStep(operation, arguments, Fraction(0), variables, text, tokens))
 
 
 class Verbatim:
@@ -79,11 +79,11 @@ class Verbatim:
         value = self.rational(index)
         return value.numerator if value is not None and value.denominator == 1 else None
 
-    def is_negation(self, step: Step) -> bool:
+    def is_negation(self, step: FormulaStep) -> bool:
         """The parser reads -x as 0 - x."""
-        return step.operation == "-" and self.steps[step.arguments[0]] == Step("number")
+        return step.operation == "-" and self.steps[step.arguments[0]] == FormulaStep("number")
 
-    def _requirements(self, step: Step) -> Iterator[Requirement]:
+    def _requirements(self, step: FormulaStep) -> Iterator[Requirement]:
         if step.operation in _NEEDS:
             yield Requirement(_NEEDS[step.operation], step.arguments[0])
         elif step.operation == "/":

@@ -9,7 +9,7 @@ from fractions import Fraction
 from math import gcd
 
 from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.bounds.expression import Expression, Step, Steps
+from lemmaformer.checker.bounds.expression import Expression, FormulaStep, Steps
 from lemmaformer.checker.rewriting.terms import HEADS, VARIABLES, Term, product, total
 from lemmaformer.network.boxes import Box
 
@@ -142,7 +142,9 @@ class _Writer:
             return self._chain("max", arguments)
         texts = [_bare(self.steps.steps[a].text) for a in arguments]
         text = f"{u.kind}({', '.join(texts)})" if arguments else u.kind
-        return self.steps.copy(Step(u.kind, value=u.numbers[0], text=text[:200]), tuple(arguments))
+        return self.steps.copy(
+            FormulaStep(u.kind, value=u.numbers[0], text=text[:200]), tuple(arguments)
+        )
 
     def _sum(self, members: Members) -> int:
         addends = []

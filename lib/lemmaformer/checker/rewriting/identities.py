@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import pi
 
-from lemmaformer.checker.bounds.expression import Step
+from lemmaformer.checker.bounds.expression import FormulaStep
 from lemmaformer.checker.rewriting.cores import core, groups, is_affine
 from lemmaformer.checker.rewriting.spans import Spans
 from lemmaformer.checker.rewriting.terms import (
@@ -168,7 +168,7 @@ class Rewriter:
 
     def _clamped(self, u: Term) -> Term:
         """The kink at the end of a function's domain becomes an exact maximum or minimum."""
-        meaning = Step(u.kind, (0,), u.numbers[0]).meaning
+        meaning = FormulaStep(u.kind, (0,), u.numbers[0]).meaning
         assert meaning
         argument, (low, high) = u.children[0], self.spans(u.children[0])
         if meaning.domain.low is not None and low < meaning.domain.low:

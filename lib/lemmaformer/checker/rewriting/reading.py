@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from lemmaformer.checker.bounds.domain import Domain
-from lemmaformer.checker.bounds.expression import Expression, Step
+from lemmaformer.checker.bounds.expression import Expression, FormulaStep
 from lemmaformer.checker.bounds.tokens import REDUCTIONS
 from lemmaformer.checker.rewriting import reductions
 from lemmaformer.checker.rewriting.spans import Spans
@@ -50,7 +50,7 @@ class Reader:
                 terms[index] = self._term(f, step, [terms[a] for a in step.arguments])
         return terms[len(f.steps) - 1]
 
-    def _term(self, f: Expression, step: Step, arguments: list[Term]) -> Term:
+    def _term(self, f: Expression, step: FormulaStep, arguments: list[Term]) -> Term:
         if step.operation == "number":
             return number(step.value)
         if step.operation in ("variable", "own", "running"):
