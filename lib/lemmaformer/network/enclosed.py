@@ -61,7 +61,7 @@ class Enclosed(NamedTuple):
         polynomial, error = self
         for weight, (p, e) in terms:
             w = to_fmpq(weight)
-            polynomial, error = polynomial + w * p, error + abs(w) * e
+            polynomial, error = polynomial + p * w, error + abs(w) * e if e else error
         return Enclosed(polynomial, error)
 
     def times(self, other: "Enclosed") -> "Enclosed":

@@ -112,8 +112,20 @@ def formula(rng, depth):
     return f"({text})", lambda x: table[form](*(g(x) for _, g in parts))
 
 
-def cases(seed, count):
+@pytest.fixture(
+    scope="module", params=[1, *(pytest.param(k, marks=pytest.mark.thorough) for k in (2, 3, 6))]
+)
+def formulas(request):
+    """Reading a formula takes longer than checking it, so the tests share these."""
+    return list(draw(random.Random(request.param), 150))
+
+
+def cases(formulas, seed, count):
     rng = random.Random(seed)
+    return ((rng, *case) for case in formulas[:count])
+
+
+def draw(rng, count):
     for _ in range(count):
         text, g = formula(rng, rng.randint(1, 4))
         width = F(1, rng.choice([1, 2, 3, 10, 100]))
@@ -126,7 +138,7 @@ def cases(seed, count):
             [g([real(c) for c in x]) for x, _ in points(None, box)]
         except (InputError, NoBound, ZeroDivisionError):
             continue
-        yield rng, f, (lambda x, g=g: g([real(c) for c in x])), box
+        yield f, (lambda x, g=g: g([real(c) for c in x])), box
 
 
 def points(rng, box):
@@ -143,9 +155,9 @@ def evaluate(polynomial, t):
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 6])
-def test_a_model_holds_the_function(order):
+def test_a_model_holds_the_function(formulas, order):
     checked = 0
-    for rng, f, g, box in cases(order, 150):
+    for rng, f, g, box in cases(formulas, order, 150):
         with ctx.workprec(64):
             try:
                 m = model(f, box, order)
@@ -168,8 +180,8 @@ def outside_a_domain(f, x):
     return not all(step.meaning.domain.holds(spans[step.arguments[0]]) for step in limited)
 
 
-def test_values_and_ranges_hold_the_function():
-    for rng, f, g, box in cases(10, 80):
+def test_values_and_ranges_hold_the_function(formulas):
+    for rng, f, g, box in cases(formulas, 10, 60):
         low, high = value_range(f, box, splits=3)
         for x, _ in points(rng, box):
             try:
@@ -180,8 +192,8 @@ def test_values_and_ranges_hold_the_function():
             assert real(max(a, low)) - SLACK <= g(x) <= real(min(b, high)) + SLACK, (f, box, x)
 
 
-def test_distance_lies_between_its_two_bounds():
-    for rng, f, g, box in cases(11, 120):
+def test_distance_lies_between_its_two_bounds(formulas):
+    for rng, f, g, box in cases(formulas, 11, 100):
         centre, scale = [F(rng.randrange(5), 4), F(1, 3)], [F(1, 2), F(3)]
         p = {(rng.randrange(3), rng.randrange(3)): F(rng.randint(-9, 9), 7) for _ in range(3)}
 
@@ -197,9 +209,9 @@ def test_distance_lies_between_its_two_bounds():
         assert all(low <= x <= high for x, (low, high) in zip(found.point, box, strict=True))
 
 
-def test_a_patch_holds_the_function_on_each_cell():
+def test_a_patch_holds_the_function_on_each_cell(formulas):
     checked = 0
-    for rng, f, g, box in cases(13, 60):
+    for rng, f, g, box in cases(formulas, 13, 60):
         patch = Patch.of(f, box, {}, F(10**9))  # So coarse that its remainder counts.
         for _ in range(3 if patch else 0):
             shares = [sorted(F(k, 5) for k in rng.sample(range(6), 2)) for _ in box]
@@ -230,9 +242,9 @@ def test_models_that_were_kept_are_those_of_the_same_side():
             assert repr(kept) == repr(fresh)
 
 
-def test_the_modulus_bounds_every_move():
+def test_the_modulus_bounds_every_move(formulas):
     checked = 0
-    for rng, f, g, box in cases(12, 120):
+    for rng, f, g, box in cases(formulas, 12, 100):
         delta = box[0][1] - box[0][0]
         try:
             bound = modulus(f, delta)

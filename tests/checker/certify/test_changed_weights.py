@@ -7,6 +7,7 @@ from fractions import Fraction as F
 from pathlib import Path
 
 import numpy as np
+import pytest
 from mpmath import mp
 
 from lemmaformer import approximate, certify_network, load
@@ -76,16 +77,24 @@ def outcomes_of(network, eps, rounds):
     return outcomes
 
 
-def test_five_copies_and_their_median():
+def with_rounds(most):
+    """One round changes a weight of every matrix. `make test-all` goes on with more."""
+    return pytest.mark.parametrize("rounds", [1, pytest.param(most, marks=pytest.mark.thorough)])
+
+
+@with_rounds(3)
+def test_five_copies_and_their_median(rounds):
     frozen = load(Path(__file__).with_name("frozen_network.json"))
-    outcomes = outcomes_of(frozen, F(1, 10), rounds=3)
-    assert outcomes.total() >= 100
-    assert outcomes["proved", False] >= 15 and outcomes["refuted", True] >= 15, outcomes
+    outcomes = outcomes_of(frozen, F(1, 10), rounds)
+    assert outcomes.total() >= 34 * rounds
+    assert min(outcomes["proved", False], outcomes["refuted", True]) >= 5 * rounds, outcomes
 
 
-def test_one_copy_whose_faults_nothing_outvotes():
+@with_rounds(4)
+def test_one_copy_whose_faults_nothing_outvotes(rounds):
     network = approximate(TARGET, shape="1x2", eps="0.02", smoothness=5)
     assert certify_network(network, TARGET, eps="0.02").cells == 1
-    outcomes = outcomes_of(network, F(1, 50), rounds=4)
-    assert outcomes.total() >= 150
-    assert outcomes["proved", False] >= 20 and outcomes["refuted", True] >= 60, outcomes
+    outcomes = outcomes_of(network, F(1, 50), rounds)
+    assert outcomes.total() >= 38 * rounds
+    assert outcomes["proved", False] >= 5 * rounds, outcomes
+    assert outcomes["refuted", True] >= 15 * rounds, outcomes

@@ -191,7 +191,9 @@ def _enclosed(vote: Circuit, box: Box) -> tuple[Enclosed, bool]:
 
     for name, node in vote.nodes.items():
         if isinstance(node, Product):
-            values[name] = _product(node, linear(node.left), linear(node.right))
+            left = linear(node.left)
+            right = left if node.right is node.left else linear(node.right)
+            values[name] = _product(node, left, right)
         elif isinstance(node, Within):
             values[name] = values[0].between(node.low, node.high)
         elif isinstance(node, Relu | Abs):

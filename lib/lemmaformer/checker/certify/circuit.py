@@ -50,12 +50,14 @@ class _Reader:
 
     def reading(self, change: Callable[[Form], Form]) -> Self:
         """The same kind of node, on changed forms."""
-        node = self
+        changed: dict[str, Form] = {}
+        last = None
         for field in self.reads:
-            form = getattr(self, field)
-            if (changed := change(form)) is not form:
-                node = type(self)(**vars(node) | {field: changed})
-        return node
+            if (form := getattr(self, field)) is not last:  # A square reads one form twice.
+                last, result = form, change(form)
+            if result is not form:
+                changed[field] = result
+        return type(self)(**vars(self) | changed) if changed else self
 
 
 @dataclass(frozen=True)

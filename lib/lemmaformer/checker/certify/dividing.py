@@ -1,16 +1,18 @@
 """A vote on ever fewer of its cells, without the neurons whose sign is fixed on them.
 
-The cells are halved in number again and again. A neuron that depends on one axis alone does the
-same in every row of the grid, so such neurons are restricted apart, once for each part of the axis.
+The cells are divided again and again. A neuron that depends on one axis alone does the same in
+every row of the grid, so such neurons are restricted apart, once for each part of the axis.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from itertools import pairwise
 from math import prod
 
 from lemmaformer.checker.certify.circuit import Abs, Circuit, Intervals, Node, Relu, Restriction
 from lemmaformer.network.boxes import Span
 from lemmaformer.network.forms import CONSTANT
+
+_WAYS = 4  # On the way to single cells, this takes fewer steps than halving.
 
 
 def blocks(vote: Circuit, spans: Intervals, most: int) -> Iterator[tuple[Circuit, Intervals]]:
@@ -30,12 +32,15 @@ class _Axis:
         self.index, self.spans = index, spans
         self.known = Restriction({index: (spans[0][0], spans[-1][1])})
         self.known.add(nodes)
+        self._parts: list[_Axis] = []
 
-    @cached_property
-    def halves(self) -> list["_Axis"]:
-        middle = len(self.spans) // 2
-        parts = self.spans[:middle], self.spans[middle:]
-        return [_Axis(self.index, part, self.known.nodes) for part in parts]
+    def parts(self, count: int) -> list["_Axis"]:
+        """The spans in runs: so many, or as many as when this was first asked."""
+        if not self._parts:
+            cuts = sorted({len(self.spans) * k // count for k in range(count + 1)})
+            runs = (self.spans[start:end] for start, end in pairwise(cuts))
+            self._parts = [_Axis(self.index, run, self.known.nodes) for run in runs]
+        return self._parts
 
 
 def _by_axis(vote: Circuit, dimension: int) -> tuple[list[dict[int, Node]], dict[int, Node]]:
@@ -70,6 +75,6 @@ def _blocks(rest: Circuit, axes: list[_Axis], most: int) -> Iterator[tuple[Circu
         yield vote, [axis.spans for axis in axes]
         return
     longest = counts.index(max(counts))
-    for half in axes[longest].halves:
-        fewer = [*axes[:longest], half, *axes[longest + 1 :]]
-        yield from _blocks(_restricted(rest, fewer, [half]), fewer, most)
+    for part in axes[longest].parts(_WAYS if most == 1 else 2):
+        fewer = [*axes[:longest], part, *axes[longest + 1 :]]
+        yield from _blocks(_restricted(rest, fewer, [part]), fewer, most)
