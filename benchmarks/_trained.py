@@ -53,6 +53,7 @@ CASES = [
         for style in ("standard", "pre-norm")
         for n in (6, 8)
     ),
+    *(Case("max(x1_k)", (1, n), 8, 1, 1, "pre-norm", positions=False) for n in (10, 12)),
 ]
 
 

@@ -28,7 +28,7 @@ from lemmaformer.checker.language.parser import parse
 from lemmaformer.evaluate import forward_batch
 from lemmaformer.network.forms import combine
 
-SHORT = [0, 3, 8, 9, 10]
+SHORT = [0, 3, 8, 9]
 """The cases of `_trained.py` that run by default."""
 BELOW, ABOVE, FAR_ABOVE = Fraction(9, 10), Fraction(11, 10), Fraction(2)
 FEW_INPUTS, FEW_TOKENS, LOOK_SECONDS, LONG_SECONDS = 4, 6, 10, 600
@@ -130,7 +130,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", type=int, action="append", help="only these trained networks")
     parser.add_argument("--all", action="store_true", help="every trained network")
-    parser.add_argument("--seconds", type=int, default=10, help="for each rival; 0 for none")
+    parser.add_argument("--seconds", type=int, default=5, help="for each rival; 0 for none")
     parser.add_argument("--seed", type=int, default=0, help="of the training")
     options = parser.parse_args()
     if find_spec("torch"):

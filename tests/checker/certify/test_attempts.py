@@ -136,7 +136,7 @@ def steps(monkeypatch):
 
     def start(reach, point=None, timeout=0):
         def run(plan, eps, *workers):
-            assert workers == (1, None, print)
+            assert workers == (1, None, print, False)
             aims.append(float(eps))
             return eps if eps >= reach else Failure("no", point)
 

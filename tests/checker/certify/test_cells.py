@@ -7,10 +7,12 @@ from itertools import pairwise, product
 import pytest
 from gmpy2 import mpq
 
+from lemmaformer import certify_network
 from lemmaformer.checker.certify import cells
 from lemmaformer.checker.certify.cells import Failure, Task, check, divide
 from lemmaformer.checker.certify.circuit import Abs, Circuit, Product, Relu, Within
 from lemmaformer.checker.language.parser import parse
+from lemmaformer.network import Embedding, block, compose, relu, total, variables
 from lemmaformer.network.forms import CONSTANT
 
 
@@ -43,9 +45,9 @@ def random_circuit(rng):
 def test_every_cell_comes_once_with_the_same_function_on_it(seed):
     rng, grid = random.Random(seed), [spans(5), spans(3), spans(4)[::2]]
     vote, seen = random_circuit(rng), []
-    for block in divide(Task(vote, grid, (), F(1)), 7):
-        assert block.cells <= 7
-        for cell in divide(block, 1):
+    for part in divide(Task(vote, grid, (), F(1)), 7):
+        assert part.cells <= 7
+        for cell in divide(part, 1):
             seen.append(cell.box)
             assert cell.vote.nodes.keys() <= vote.restricted(cell.box).nodes.keys()
             inside = [low + (high - low) * mpq(rng.randrange(8), 7) for low, high in cell.box]
@@ -78,3 +80,27 @@ def test_a_fault_in_a_later_cell_is_found(target):
     assert checked("1/10", "0.111", target) <= F("0.111")
     failure = checked("1/10", "0.1", target)
     assert isinstance(failure, Failure) and F(1, 2) <= failure.point[0] <= F(3, 4)
+
+
+def ridges():
+    """Five kinks at a slant, which no grid follows."""
+    x, y = variables(2)
+    kinks = total(relu(x - y + F(k, 7)) for k in range(5)) / 100
+    network = compose(Embedding.identity(2, 1), block([x, y], [kinks]))
+    return network, "(" + "+".join(f"relu(x11-x21+{k}.001/7)" for k in range(5)) + ")/100"
+
+
+def test_floats_halve_first_where_there_is_no_grid(monkeypatch):
+    boxes, enclose = [], cells.enclose
+    monkeypatch.setattr(cells, "enclose", lambda *a: boxes.append(a) or enclose(*a))
+    assert certify_network(*ridges(), eps="0.002", timeout=0)
+    exactly = len(boxes)
+    assert certify_network(*ridges(), eps="0.002")
+    assert len(boxes) - exactly < exactly / 2
+
+
+def test_the_exact_argument_is_taken_up_again_where_floats_fail():
+    network, target = ridges()
+    (y,) = variables(1)
+    far = compose(network, block([y], [y * 10**400]))
+    assert certify_network(far, f"1e400*{target}", eps="2e397")

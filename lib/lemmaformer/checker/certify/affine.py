@@ -122,7 +122,7 @@ class _Run:
         self.width = 1 + len(origins)
         longest = max((stage.reads.shape[1] for stage in tape.stages), default=0)
         self.gamma = (2 * tape.rows + D * D + longest + _SPARE_ROUNDINGS) * 2.0**-50
-        self.largest = np.zeros(count)
+        self.largest = np.zeros(count)  # No size exceeds it, being the sum of them all.
 
         centre = (low + high) / 2
         radius = np.maximum(high - centre, centre - low) * (1 + 2.0**-50)  # Rounded up.
@@ -163,7 +163,7 @@ class _Run:
             size += x.size @ block.sizes.T
         form[..., 0] += forms.bias
         size += abs(forms.bias)
-        self.largest = np.maximum(self.largest, size.max(axis=1))
+        self.largest += _sum(size)
         slack = self.gamma * size + TINY
 
         line = form[..., : 1 + D].copy()
@@ -284,7 +284,7 @@ class _Run:
         error[chosen] -= wanted[chosen]
         self.origins.append(result.origins[chosen])
         self.width += new
-        self.largest = np.maximum(self.largest, size.max(axis=1))
+        self.largest += _sum(size)
         remainder, size = remainder + error + slack, 2 * size + 4 * slack
         return _Rows(form[..., : self.width], remainder, low - slack, high + slack, size)
 
@@ -329,5 +329,5 @@ def _origins(u: _Operands, v: _Operands) -> Array:
 
 
 def _sum(terms: Array) -> Array:
-    total: Array = terms[..., 0] if terms.shape[-1] == 1 else terms.sum(axis=-1)
+    total: Array = terms[..., 0] if terms.shape[-1] == 1 else terms @ np.ones(terms.shape[-1])
     return total

@@ -3,6 +3,9 @@
 The exact arguments go first, since they are quick to fail and reach any eps. Sampling comes next,
 as branch and bound is a poor way to find a violation. Branch and bound has the rest of the time.
 The clock starts with the sampling, or with the search for votes where none are expected.
+
+Where the weights show no grid, floats halve the cube faster than rationals do. So the exact
+argument is hasty there, and is taken up again if branch and bound stops with time to spare.
 """
 
 import time
@@ -50,7 +53,7 @@ class Attempts:
 
     def decide(self, eps: Fraction) -> None:
         """Work until the bound is at most eps, or the miss above it, or nothing is left to try."""
-        if self._by_witness(eps) or self._by_cells(eps):
+        if self._by_witness(eps) or self._by_cells(eps, self._hasty):
             return
         suspect = self.failure.point if self.failure else None
         bends = self._plan.bends if self._plan else set()
@@ -59,6 +62,8 @@ class Attempts:
         if self.miss is None:
             points = iter(self._by_boxes(eps, self._seconds_left))
             self.miss = violation(self.question, points, eps, self._deadline + _GRACE)
+        if self.miss is None and not (self.bound is not None and self.bound <= eps):
+            self._once_more(lambda: self._by_cells(eps))
 
     def enclose(self) -> None:
         """Work until the bound is close to the miss, or nothing is left to try."""
@@ -66,10 +71,12 @@ class Attempts:
         for point in candidates(self.question, None, bends, Fraction(0), self._deadline):
             self._look_at(point)
         self._by_witness(self._goal)
-        self._tighten_cells(time.monotonic() + self._seconds_left)
+        self._tighten_cells(time.monotonic() + self._seconds_left, self._hasty)
         if not self.is_close:
             for point in self._by_boxes(None, self._seconds_left):
                 self._look_at(point)
+        if not self.is_close:
+            self._once_more(lambda: self._tighten_cells(self._deadline))
         assert self.miss
         self.miss = shortened(
             self.question, self.miss, self.miss.error * _MARGIN, self._deadline + _GRACE
@@ -122,6 +129,17 @@ class Attempts:
             return None
         return Votes(self._entries, self.question.entries, self._analysis_deadline)
 
+    @property
+    def _hasty(self) -> bool:
+        return bool(self.timeout) and self._plan is not None and not self._plan.is_grid
+
+    def _once_more(self, argument: Callable[[], object]) -> None:
+        """Take up an argument that was hasty. What stopped branch and bound remains the failure."""
+        if self._hasty and self._seconds_left > 0:
+            failure = self.failure
+            argument()
+            self.failure = failure
+
     def _look_at(self, point: Point) -> None:
         miss = miss_at(self.question, point, self._deadline + _GRACE)
         if self.miss is None or miss.error > self.miss.error:
@@ -145,19 +163,19 @@ class Attempts:
             self.note = f" Its witness was of no use, because {problem}."
         return self.bound is not None and self.bound <= eps
 
-    def _by_cells(self, eps: Fraction) -> bool:
+    def _by_cells(self, eps: Fraction, hasty: bool = False) -> bool:
         if self._plan is None:
             return False
-        result = self._plan.run(eps, self.jobs, self.scheduler, self.progress)
+        result = self._plan.run(eps, self.jobs, self.scheduler, self.progress, hasty)
         if isinstance(result, Failure):
             self.failure = result
             return False
         self._shown(result, self._plan.cells)
         return True
 
-    def _tighten_cells(self, deadline: float) -> None:
+    def _tighten_cells(self, deadline: float, hasty: bool = False) -> None:
         """Get any bound first. Then aim just above the worst point, and failing that, bisect."""
-        if not self._by_cells(10**6 * (self.least + 1)):
+        if not self._by_cells(10**6 * (self.least + 1), hasty):
             return
         out_of_reach = Fraction(-1)
         for _ in range(_RETRIES):
@@ -167,7 +185,7 @@ class Attempts:
                 return
             aim = self._goal if self._goal > out_of_reach else (out_of_reach + self.bound) / 2
             aim = Fraction(to_float(aim))
-            if not self._by_cells(aim):
+            if not self._by_cells(aim, hasty):
                 out_of_reach = max(aim, self._goal)
                 if self.failure and self.failure.point:
                     self._look_at(self.failure.point)

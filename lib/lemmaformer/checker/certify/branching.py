@@ -25,6 +25,8 @@ from lemmaformer.checker.executors import Runner, runner
 SMALLEST_SIDE = 2.0**-50
 TASK_RUNS = 2
 """A task has so many runs of `boxes_at_once` boxes, which takes a few tenths of a second."""
+CACHED_BOXES = 512
+"""A longer run of a small tape would only leave the cache."""
 ROUND_TASKS = 16
 MOST_BOXES = 2_000_000
 """Past so many open boxes, those nearest to being settled go first, to save memory."""
@@ -135,7 +137,7 @@ def _examine(task: tuple[Tape, Boxes]) -> tuple[Boxes, Probe]:
     """Bound the boxes, choose an axis for each, and try some points of the worst."""
     (tape, boxes), parts, corners = task, [], []
     with _prepared().limit(limits=1), np.errstate(all="ignore"):
-        for start in range(0, len(boxes), step := boxes_at_once(tape)):
+        for start in range(0, len(boxes), step := min(boxes_at_once(tape), CACHED_BOXES)):
             part = boxes[start : start + step]
             found = bound(tape, part.low, part.high)
             axes, uphill = _advice(found, part.high - part.low)
@@ -160,7 +162,7 @@ def _advice(found: AffineBounds, sides: Array) -> tuple[Any, Any]:
     origins = found.origins + 1e-300 * sides[:, None]
     # Long sides count extra, since an error also grows through the errors that came before it.
     blame = np.maximum(sides, sides.max(axis=1, keepdims=True) / 16)
-    blame *= np.einsum("bs,bsd->bd", weights / origins.sum(axis=2), origins)
+    blame *= np.einsum("bs,bsd->bd", weights / (origins @ np.ones(D)), origins)
     is_known = np.isfinite(sizes[worst]) & (blame.max(axis=1) > 0)
     axes = np.where(is_known, blame.argmax(axis=1), sides.argmax(axis=1))
     rising = found.coefficients[worst][:, :D] > 0

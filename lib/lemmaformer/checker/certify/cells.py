@@ -37,6 +37,8 @@ NETWORK_SPLITS = 300
 """How often it may be halved because a neuron changes sign on it."""
 NETWORK_WORK = 20_000
 """And at most so often, divided by the terms that are left on it. Floats halve faster."""
+HASTY_WORK = 200
+"""The same, while floats are still to be tried."""
 PROBE_SPLITS = 4
 """After so many of those a single point is tried. If it fails too, more halving is in vain."""
 PATCH_CELLS = 12
@@ -53,6 +55,7 @@ class Task:
     spans: Intervals
     targets: tuple[Expression, ...]
     eps: Fraction
+    hasty: bool = False
 
     @property
     def cells(self) -> int:
@@ -79,7 +82,7 @@ def divide(task: Task, most: int) -> Iterator[Task]:
         yield task
         return
     for vote, spans in blocks(task.vote, task.spans, most):
-        yield Task(vote, spans, task.targets, task.eps)
+        yield Task(vote, spans, task.targets, task.eps, task.hasty)
 
 
 def check(task: Task) -> Fraction | Failure:
@@ -89,7 +92,7 @@ def check(task: Task) -> Fraction | Failure:
         box = tuple(axis[0] for axis in cell.spans)
         for k, f in enumerate(task.targets):
             quick = _by_patch(cell.vote, box, patches.get(k), task.eps)
-            bound = _check_cell(cell.vote, box, f, task.eps) if quick is None else quick
+            bound = _check_cell(cell, f) if quick is None else quick
             if isinstance(bound, Failure):
                 return bound
             largest = max(largest, bound)
@@ -120,9 +123,10 @@ def _by_patch(vote: Circuit, cell: Box, patch: Patch | None, eps: Fraction) -> F
     return bound if bound <= eps else None
 
 
-def _check_cell(vote: Circuit, cell: Box, f: Expression, eps: Fraction) -> Fraction | Failure:
+def _check_cell(cell: Task, f: Expression) -> Fraction | Failure:
     """Halve the cell, where that may help, until each part is proved."""
-    largest, pending, splits = Fraction(0), [cell], 0
+    vote, eps, work = cell.vote, cell.eps, HASTY_WORK if cell.hasty else NETWORK_WORK
+    largest, pending, splits = Fraction(0), [cell.box], 0
     terms = sum(len(form) for node in vote.nodes.values() for form in node.forms)
     while pending:
         box = pending.pop()
@@ -130,7 +134,7 @@ def _check_cell(vote: Circuit, cell: Box, f: Expression, eps: Fraction) -> Fract
         if isinstance(result, Fraction):
             largest = max(largest, result)
             continue
-        if not hopeful or splits == NETWORK_SPLITS or splits * terms > NETWORK_WORK:
+        if not hopeful or splits == NETWORK_SPLITS or splits * terms > work:
             return result
         if splits % PROBE_SPLITS == 0:
             centre = tuple(((low + high) / 2,) * 2 for low, high in box)

@@ -64,19 +64,28 @@ class Votes:
     def cells(self) -> int:
         return sum(task.cells for task in self.tasks)
 
+    @property
+    def is_grid(self) -> bool:
+        return self.cells > len(self.tasks)
+
     def run(
         self,
         eps: Fraction,
         jobs: int,
         scheduler: str | None,
         progress: Callable[[int, int], None] | None,
+        hasty: bool = False,
     ) -> Fraction | Failure:
-        """The largest bound of any cell, or the first failure. Neither depends on who runs them."""
+        """The largest bound of any cell, or the first failure. Neither depends on who runs them.
+
+        A `hasty` run soon gives up on a cell in which neurons bend.
+        """
         if self.obstacle:
             return Failure(self.obstacle, None)
         cells, done, largest = self.cells, 0, Fraction(0)
         most = min(max(cells // TASKS, 1), TASK_CELLS)
-        parts, sent = tee(p for task in self.tasks for p in divide(replace(task, eps=eps), most))
+        tasks = (replace(task, eps=eps, hasty=hasty) for task in self.tasks)
+        parts, sent = tee(part for task in tasks for part in divide(task, most))
         with closing(run_tasks(check, sent, jobs=jobs, scheduler=scheduler)) as results:
             for result, part in zip(results, parts, strict=True):
                 if isinstance(result, Failure):
