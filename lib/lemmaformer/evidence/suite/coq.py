@@ -5,6 +5,7 @@ digest of Coq's version, the file's text, and the compiled files that it imports
 """
 
 import hashlib
+import os
 import re
 import shutil
 import subprocess
@@ -30,6 +31,8 @@ TESTED = ("8.16", "8.20")
 """The versions of Coq under which a file that does not compile is a fault of the file."""
 SECONDS = 1800
 """The time after which one run of Coq counts as failed."""
+_MEMORY = {"OCAMLRUNPARAM": "s=4M,o=400,h=30M", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+"""Coq's own heap settings suit long files. On short ones, page faults take a third of the time."""
 
 
 @dataclass(frozen=True)
@@ -207,6 +210,7 @@ def _run(folder: Path, *command: str) -> CoqOutput:
         run = subprocess.run(
             command,
             cwd=folder,
+            env=_MEMORY | dict(os.environ),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
