@@ -11,7 +11,9 @@ proofs: .venv/has-core
 	$(BIN)/lemmaformer report site
 
 # The Coq development is built first and once, so that the tests after it find it in the cache.
+# So is the library's bytecode, which hundreds of processes read, and Python may be told not to keep.
 test: lint
+	$(BIN)/python -m compileall -q lib
 	$(BIN)/pytest --quiet -m "not thorough" tests/formal/test_development.py
 	$(PYTEST) -m "not thorough" --ignore tests/formal/test_development.py
 

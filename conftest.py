@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from lemmaformer.processes import collect_seldom
+
 ROOT = Path(__file__).parent
 THOROUGH = (
     *("tests/exercises", "tests/test_installed.py", "tests/test_lowest_versions.py"),
@@ -14,6 +16,7 @@ THOROUGH = (
     *(f"tests/formal/test_{name}" for name in ("model", "lipschitz_model", "witnesses", "trust")),
 )
 
+collect_seldom()
 pytest_plugins = ["forked_kernels"]
 collect_ignore = ["tests/mutants.py", "tests/mutation.py", "lib/lemmaformer/evidence/site/theme"]
 

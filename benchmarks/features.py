@@ -12,6 +12,7 @@ import resource
 import shlex
 import subprocess
 import sys
+from compileall import compile_dir
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -150,6 +151,7 @@ def main(scratch: Path) -> None:
     ]
     for checkout in checkouts:
         checkout.folder.mkdir(parents=True, exist_ok=True)
+        compile_dir(checkout.root / "lib", quiet=1)  # As pip does when it installs.
 
     print(f"{'':52}{'command':>16}{'Python':>16}{'MB':>7}")
     for job in JOBS:

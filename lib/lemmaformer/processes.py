@@ -1,5 +1,6 @@
-"""This machine's processors, and threads that wait for other programs."""
+"""This machine's processors and memory, and threads that wait for other programs."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -15,6 +16,15 @@ def cores() -> int:
     """Count the processors that this process may use."""
     process = psutil.Process()
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
+def collect_seldom() -> None:
+    """Tune the garbage collector of a process that is ours alone.
+
+    A network is a great many small objects with no cycles, and looking for some takes up to a
+    sixth of the time at Python's own threshold.
+    """
+    gc.set_threshold(100_000)
 
 
 def job_count(jobs: int | None) -> int:

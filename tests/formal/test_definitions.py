@@ -106,6 +106,7 @@ def test_the_command_needs_a_folder_of_coq_files(cli, tmp_path):
     assert run.status == 2 and "holds no Coq file" in run.err
 
 
+@pytest.mark.thorough
 def test_on_the_site_names_lead_to_their_lines_and_search_finds_them(cli, folder, installed_coq):
     (folder / "mine.v").write_text(MINE.replace("Import Model", "Import Model Sums"))
     assert cli("coq", folder).status == 0

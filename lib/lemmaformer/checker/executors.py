@@ -13,7 +13,7 @@ from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from lemmaformer.errors import InputError
-from lemmaformer.processes import job_count
+from lemmaformer.processes import collect_seldom, job_count
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
@@ -85,6 +85,7 @@ def _start_worker() -> None:
             parent.join()
             os._exit(1)
 
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     Thread(target=follow_parent, daemon=True).start()
 

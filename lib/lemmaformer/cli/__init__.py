@@ -1,6 +1,5 @@
 """The `lemmaformer` command. Each subcommand is a thin layer over a public function."""
 
-import gc
 import io
 import signal
 import sys
@@ -16,6 +15,7 @@ import typer
 
 from lemmaformer.errors import InputError, on_the_command_line
 from lemmaformer.files import require_apart
+from lemmaformer.processes import collect_seldom
 
 # Each is the function `command` of the module of that name. A module may also define `CLASS`,
 # its own kind of typer command. Modules import the library inside their function, so that `--help`
@@ -85,9 +85,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input ends with one message and the exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for signs that the console lacks
-    # A network is a great many small objects with no cycles, and looking for some takes up to a
-    # sixth of the time at Python's own threshold.
-    gc.set_threshold(100_000)
+    collect_seldom()
     try:
         with _tidy_on_sigterm():
             application()(arguments, prog_name="lemmaformer")

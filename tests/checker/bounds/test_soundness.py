@@ -167,8 +167,9 @@ def test_a_model_holds_the_function(formulas, order):
             radius = above(m.remainder) + sum(above(c.rad()) for c in m.terms.values())
             low, high = below(m.span[0]), above(m.span[1])
         for x, t in points(rng, box):
-            assert abs(g(x) - real(F(evaluate(middle, t)))) <= real(radius) + SLACK, (f, box, x)
-            assert real(low) - SLACK <= g(x) <= real(high) + SLACK, (f, box, x)
+            value = g(x)
+            assert abs(value - real(F(evaluate(middle, t)))) <= real(radius) + SLACK, (f, box, x)
+            assert real(low) - SLACK <= value <= real(high) + SLACK, (f, box, x)
         checked += 1
     assert checked > 90
 

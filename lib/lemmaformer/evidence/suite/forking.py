@@ -19,6 +19,8 @@ from typing import Any
 import psutil
 from jupyter_client.provisioning import LocalProvisioner
 
+from lemmaformer.processes import collect_seldom
+
 _LIBRARIES = (
     "ipykernel.kernelapp",
     "ipykernel.debugger",
@@ -116,6 +118,7 @@ def _serve() -> Any:
     for name in _LIBRARIES:
         import_module(name)
     gc.freeze()  # The copies' collectors then leave all of that alone.
+    collect_seldom()
     gc.enable()
     for line in sys.stdin:
         with suppress(ChildProcessError):
