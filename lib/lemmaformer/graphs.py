@@ -1,7 +1,7 @@
-"""The walk over a directed graph."""
+"""The walks over a directed graph."""
 
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 _Vertex = TypeVar("_Vertex")
 
@@ -18,3 +18,18 @@ def reached(
                 seen.add(other)
                 found.append(other)
     return found
+
+
+def in_order(
+    starts: Iterable[_Vertex], needs: Callable[[_Vertex], Iterable[_Vertex]]
+) -> list[_Vertex]:
+    """List the starts and all that they need, each after its needs, unless those form a cycle."""
+    ordered, seen = [], set()
+    path: list[tuple[Any, Iterator[_Vertex]]] = [(None, iter(starts))]
+    while path:
+        if (vertex := next((v for v in path[-1][1] if v not in seen), None)) is None:
+            ordered.append(path.pop()[0])
+        else:
+            seen.add(vertex)
+            path.append((vertex, iter(needs(vertex))))
+    return ordered[:-1]

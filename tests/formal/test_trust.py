@@ -123,7 +123,7 @@ def test_coqchk_sees_each_needed_file_once_and_has_the_last_word(
     assert {path.suffix for path in folder.rglob("*.*")} == {".v"}
 
     change(folder / "double.v", PROOF, f"Definition more := 1.\n{PROOF}")
-    refusal = coq_module.Answer(False, "ill-typed")
+    refusal = coq_module.CoqOutput(False, "ill-typed")
     monkeypatch.setattr(
         coq_module, "_run", lambda where, *c: refusal if c[0] == "coqchk" else real(where, *c)
     )

@@ -15,6 +15,7 @@ from urllib.parse import quote
 from lemmaformer.evidence.coq_index import CoqName, UseIndex
 from lemmaformer.evidence.coq_sources import STATEMENTS, Development
 from lemmaformer.evidence.wording import write
+from lemmaformer.graphs import in_order
 
 METADATA = "lemmaformer_coq"
 """The key under which an output tells the site which definitions it holds."""
@@ -50,7 +51,10 @@ class Excerpt:
         needed = index.needed(statement)
         linked = [each for each in needed or () if each not in full and each not in listed]
         linked.sort(key=lambda each: (each.place, development.locate("definition", str(each))[1]))
-        return cls(development, [*_in_order(index, full), statement], linked, needed is not None)
+        ordered = in_order(
+            full, lambda each: filter(set(index.needed(each) or ()).__contains__, full)
+        )
+        return cls(development, [*ordered, statement], linked, needed is not None)
 
     @property
     def texts(self) -> dict[str, str]:
@@ -119,13 +123,3 @@ def _near(index: UseIndex, statement: CoqName) -> list[CoqName]:
     ]
     start = {each: index.development.locate("definition", str(each))[1] for each in near}
     return sorted(near, key=lambda each: (each.place == statement.place, each.place, start[each]))
-
-
-def _in_order(index: UseIndex, definitions: list[CoqName]) -> list[CoqName]:
-    """Put each definition after those that it uses, and otherwise keep their order."""
-    ordered: list[CoqName] = []
-    for definition in definitions:
-        below = set(index.needed(definition) or ())
-        first = _in_order(index, [d for d in definitions if d in below and d not in ordered])
-        ordered += [each for each in (*first, definition) if each not in ordered]
-    return ordered

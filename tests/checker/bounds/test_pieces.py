@@ -25,6 +25,7 @@ from lemmaformer.checker.bounds.polynomials import pack
 from lemmaformer.checker.bounds.sampling import in_balls, in_floats
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.network import boxes
+from lemmaformer.network.scalars import bits_of
 
 mp = mpmath.mp.clone()
 mp.prec = 120
@@ -66,7 +67,7 @@ def test_the_sizes_of_an_interval():
     ends = [(-3, 2), (0.5, 2), (-3, -0.5), (0, 1), (-0.25, 0.5)]
     assert floats(iv.magnitude(span(*u)) for u in ends) == [3, 2, 3, 1, 0.5]
     assert floats(iv.clearance(span(*u)) for u in ends) == [0, 0.5, 0.5, 0, 0]
-    assert [iv.bits_of(F(x)) for x in (1, 8, -8, 0.125)] == [0, 3, 3, -3]
+    assert [bits_of(F(x)) for x in (1, 8, -8, 0.125)] == [0, 3, 3, -3]
     assert floats(iv.real_power(arb(x), arb(0.5)) for x in (-1, 0, 0.25)) == [0, 0, 0.5]
 
 

@@ -40,7 +40,8 @@ class CellReader:
 
     def exact(self, cell: str, line: int, column: str) -> Fraction:
         """The cell's value, exactly: `0.1` is 1/10."""
-        return rational(self._read(cell, line, column))
+        value = self._read(cell, line, column)
+        return Fraction(Decimal(value)) if isinstance(value, str) else value
 
     def rounded(self, cell: str, line: int, column: str) -> float:
         """The float nearest to the cell's value."""
@@ -76,7 +77,7 @@ class CellReader:
         text = cell.strip().replace("−", "-")
         if match := DECIMAL.fullmatch(decimal := text.replace(",", ".")):
             mark = "," if "," in text else "." if "." in text else ""
-            if match[4] and Decimal(match[4]).copy_abs() > MAX_EXPONENT:
+            if (exponent := match[4]) and Decimal(exponent).copy_abs() > MAX_EXPONENT:
                 raise LimitError(
                     f"{_place(cell, line, column)} has an exponent past the limit "
                     f"of ±{MAX_EXPONENT}. Rescale the column."

@@ -108,7 +108,8 @@ class Expression:
 
     def part(self, last: int, text: str = "") -> "Expression":
         """The expression that step `last` computes."""
-        place = {old: new for new, old in enumerate(sorted(_needed(self.steps, last)))}
+        needed = sorted(reached([last], lambda index: self.steps[index].arguments))
+        place = {old: new for new, old in enumerate(needed)}
         steps = tuple(
             replace(self.steps[old], arguments=tuple(place[a] for a in self.steps[old].arguments))
             for old in place
@@ -152,7 +153,7 @@ class Steps:
 
     def needed(self, last: int) -> set[int]:
         """The steps that step `last` depends on, and itself."""
-        return _needed(self.steps, last)
+        return set(reached([last], lambda index: self.steps[index].arguments))
 
     def number(self, value: Fraction | int) -> int:
         if max(abs(value.numerator), value.denominator) > _TOO_LONG:
@@ -245,10 +246,6 @@ class Steps:
             self._known[step] = len(self.steps)
             self.steps.append(step)
         return self._known[step]
-
-
-def _needed(steps: Sequence[FormulaStep], last: int) -> set[int]:
-    return set(reached([last], lambda index: steps[index].arguments))
 
 
 def _exact_value(meaning: Operation, numbers: Sequence[Fraction]) -> Fraction | None:

@@ -59,7 +59,7 @@ def _moving(order: Sequence[int]) -> Callable[[Term], Term]:
         children = list(map(moved, u.children))
         if u.kind in ("abs", "cos"):
             children = [min(children[0], scaled(children[0], -1), key=lambda v: v.order)]
-        return rebuilt(u, children)
+        return u if children == list(u.children) else rebuilt(u, children)
 
     return moved
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lemmaformer.evidence.site import labels
 from lemmaformer.evidence.suite.running import Run
+from lemmaformer.graphs import in_order
 
 
 def reading_order(runs: Sequence[Run]) -> dict[str, list[Run]]:
@@ -36,15 +37,12 @@ def _in_order(runs: Sequence[Run]) -> list[Run]:
     guides = [name for name, run in by_name.items() if not run.notebook.id]
     order = [*guides, *(name for name in _listed(by_name.get("overview.ipynb")) if name in by_name)]
 
-    def add(name: str, waiting: tuple[str, ...]) -> None:
-        if name not in order and name not in waiting:
-            for used in by_name[name].record.depends_on:
-                add(names.get(used, name), (*waiting, name))
-            order.append(name)
+    def uses(name: str) -> list[str]:
+        return (
+            [] if name in order else [names.get(id, name) for id in by_name[name].record.depends_on]
+        )
 
-    for name in by_name:
-        add(name, ())
-    return [by_name[name] for name in dict.fromkeys(order)]
+    return [by_name[name] for name in in_order([*order, *by_name], uses)]
 
 
 def _listed(overview: Run | None) -> list[str]:

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from lemmaformer.errors import InputError, LimitError
+from lemmaformer.graphs import in_order
 from lemmaformer.network import Affine, Embedding, Matrix, Norm, Readout, SelfAttention
 
 MAX_WEIGHTS = 5_000_000
@@ -60,18 +61,6 @@ def common_gate(*nodes: Flow) -> Flow:
         deepest = max(found, key=lambda node: node.depth)
         found = found - {deepest} | {deepest.gate}
     return found.pop()
-
-
-def in_order(output: Flow) -> list[Flow]:
-    """Return the nodes that the output needs, each after its inputs."""
-    done: dict[Flow, None] = {}
-    pending = [output]
-    while pending:
-        if waiting := [node for node in pending[-1].inputs if node not in done]:
-            pending.append(waiting[0])
-        else:
-            done[pending.pop()] = None
-    return list(done)
 
 
 def require_few(weights: int) -> None:
@@ -171,7 +160,7 @@ def added(a: Flow, b: Flow) -> Flow:
 
 def tidied(output: Flow) -> Flow:
     """Return the same function, with each loose gain, bias or output map inside its layer."""
-    nodes = in_order(output)
+    nodes = in_order([output], lambda node: node.inputs)
     readers = Counter(source for node in nodes for source in node.inputs)
     new: dict[Flow, Flow] = {}
     for node in nodes:

@@ -4,7 +4,8 @@ from collections import Counter
 from fractions import Fraction
 
 from lemmaformer.errors import LimitError
-from lemmaformer.exchange.importing.flow import Addition, Flow, in_order, linear, tidied
+from lemmaformer.exchange.importing.flow import Addition, Flow, linear, tidied
+from lemmaformer.graphs import in_order
 from lemmaformer.network import (
     Activation,
     Affine,
@@ -36,7 +37,7 @@ Vector = list[Linear]
 
 def network_of(output: Flow, tokens: int) -> Transformer | OrdinaryTransformer:
     """Return the network that computes a node."""
-    nodes = in_order(tidied(output))
+    nodes = in_order([tidied(output)], lambda node: node.inputs)
     return _Standard(nodes, tokens).network() if _is_standard(nodes) else _ordinary(nodes, tokens)
 
 
