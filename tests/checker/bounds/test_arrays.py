@@ -26,17 +26,17 @@ starts = st.floats(-3, 3) | st.floats(-60, 60) | st.sampled_from([-1e9, -40.0, 0
 widths = st.sampled_from([1e-6, 1e-3, 0.1, 1.0, 5.0, 100.0, 2e9])
 
 
-def strip(curve, low, high):
+def band(curve, low, high):
     with np.errstate(all="ignore"):
         return [float(array[0]) for array in curve(np.array([low]), np.array([high]))]
 
 
 @pytest.mark.parametrize("name", CURVES)
 @given(st.lists(st.tuples(starts, widths), min_size=5, max_size=5))
-def test_a_strip_holds_its_function(name, intervals):
+def test_a_band_holds_its_function(name, intervals):
     curve, g, _ = CURVES[name]
     for low, width in intervals:
-        slope, offset, error, least, most = strip(curve, low, low + width)
+        slope, offset, error, least, most = band(curve, low, low + width)
         with mp.workprec(150):
             for u in map(mp.mpf, [*np.linspace(low, low + width, 9), np.clip(0, low, low + width)]):
                 rounding = 2**-50 * (abs(slope * u) + abs(offset) + error + abs(g(u))) + 1e-300
@@ -47,9 +47,9 @@ def test_a_strip_holds_its_function(name, intervals):
 @pytest.mark.parametrize("name", ["softplus", "logistic", "sin", "square"])
 @pytest.mark.parametrize("low", [-3, -1.3, -0.1, 0.01, 2.5])
 @pytest.mark.parametrize("width", [0.3, 1e-3])
-def test_a_smooth_strip_is_about_the_narrowest(name, low, width):
+def test_a_smooth_band_is_about_the_narrowest(name, low, width):
     curve, g, curvature = CURVES[name]
-    *_, error, least, most = strip(curve, low, low + width)
+    *_, error, least, most = band(curve, low, low + width)
     allowance = 1.001 if name in ("softplus", "logistic") else 1.8  # for the grid
     assert error <= allowance * curvature * width**2 / 16
     values = [g(u) for u in np.linspace(low, low + width, 9)]
@@ -58,23 +58,23 @@ def test_a_smooth_strip_is_about_the_narrowest(name, low, width):
 
 @pytest.mark.parametrize("name", ["softplus", "logistic"])
 @pytest.mark.parametrize(("low", "high"), [(-4, 4), (-1, 6), (-9, 0.5), (1, 5), (-30, 20)])
-def test_a_wide_strip_touches_its_function_on_both_sides(name, low, high):
+def test_a_wide_band_touches_its_function_on_both_sides(name, low, high):
     curve, g, _ = CURVES[name]
-    slope, offset, error, _, _ = strip(curve, float(low), float(high))
+    slope, offset, error, _, _ = band(curve, float(low), float(high))
     gaps = [float(g(u)) - slope * u - offset for u in np.linspace(low, high, 2001)]
     assert (min(gaps), max(gaps)) == pytest.approx((-error, error), rel=1e-3)
 
 
-def test_the_strips_of_a_kink():
-    assert strip(arrays.relu, -1, 3) == [3 / 4, 3 / 8, 3 / 8, 0, 3]
-    assert strip(arrays.absolute, -3, 1) == [-1 / 2, 3 / 4, 3 / 4, 0, 3]
-    assert strip(arrays.relu, 1, 2) == strip(arrays.absolute, 1, 2) == [1, 0, 0, 1, 2]
-    assert strip(arrays.relu, -2, -1) == [0, 0, 0, 0, 0]
-    assert strip(arrays.absolute, -2, -1) == [-1, 0, 0, 1, 2]
+def test_the_bands_of_a_kink():
+    assert band(arrays.relu, -1, 3) == [3 / 4, 3 / 8, 3 / 8, 0, 3]
+    assert band(arrays.absolute, -3, 1) == [-1 / 2, 3 / 4, 3 / 4, 0, 3]
+    assert band(arrays.relu, 1, 2) == band(arrays.absolute, 1, 2) == [1, 0, 0, 1, 2]
+    assert band(arrays.relu, -2, -1) == [0, 0, 0, 0, 0]
+    assert band(arrays.absolute, -2, -1) == [-1, 0, 0, 1, 2]
 
 
 def test_a_point_is_enclosed_to_the_last_digits():
-    slope, offset, error, least, most = strip(of("exp(x11)"), 0.3, 0.3)
+    slope, offset, error, least, most = band(of("exp(x11)"), 0.3, 0.3)
     assert error < 1e-15 and least <= most < least + 1e-15
     assert slope * 0.3 + offset == pytest.approx(np.exp(0.3), abs=1e-15)
 
@@ -82,8 +82,8 @@ def test_a_point_is_enclosed_to_the_last_digits():
 @pytest.mark.parametrize("name", CURVES)
 @pytest.mark.parametrize("ends", [(np.nan, np.nan), (-np.inf, np.inf)])
 def test_no_interval_gives_no_bound(name, ends):
-    assert not np.isfinite(strip(CURVES[name][0], *ends)[2])
+    assert not np.isfinite(band(CURVES[name][0], *ends)[2])
 
 
 def test_a_pole_gives_no_bound():
-    assert strip(of("log(x11)"), -1, 1) == [np.inf] * 5
+    assert band(of("log(x11)"), -1, 1) == [np.inf] * 5

@@ -190,7 +190,7 @@ def test_a_series_says_where_it_has_no_bound():
     assert float(series.LOG.series(arb(1), span(0, 2), 2)[1]) == INF
 
 
-def test_the_tabulated_softplus_is_as_accurate_as_the_strips_assume():
+def test_the_tabulated_softplus_is_as_accurate_as_the_bands_assume():
     u = np.array([-1e3, -41, -40, -7.03, -1 / 32, 0, 0.22, 1 / 32 + 3, 39.99, 40, 40.5, 1e3])
     values, slopes = arrays.softplus_at(u)
     assert list(values) == pytest.approx([mp.log1p(mp.exp(x)) for x in u], rel=2e-15, abs=1e-15)
@@ -199,17 +199,17 @@ def test_the_tabulated_softplus_is_as_accurate_as_the_strips_assume():
 
 @pytest.mark.parametrize("curve", [arrays.softplus, arrays.logistic])
 @pytest.mark.parametrize("u", [-60, -3, 5, 60])
-def test_a_strip_allows_for_the_tables_error(curve, u):
+def test_a_band_allows_for_the_tables_error(curve, u):
     with np.errstate(all="ignore"):
-        strip = curve(np.array([u - 2.0**-40]), np.array([u + 2.0**-40]))
+        band = curve(np.array([u - 2.0**-40]), np.array([u + 2.0**-40]))
     doubt, slope = 2.0**-46 * (1 + 2 * abs(u)), float(1 / (1 + mp.exp(-u)))
     rise = 2.0**-39 * (slope if curve is arrays.softplus else slope * (1 - slope))
-    assert strip.error[0] == pytest.approx(doubt, rel=0.03, abs=0)
-    assert (strip.high - strip.low)[0] == pytest.approx(rise + 2 * doubt, rel=0.03, abs=0)
+    assert band.error[0] == pytest.approx(doubt, rel=0.03, abs=0)
+    assert (band.high - band.low)[0] == pytest.approx(rise + 2 * doubt, rel=0.03, abs=0)
 
 
 @pytest.mark.parametrize("text", ["relu", "softplus", "logistic", "x11^2", "exp(x11)", "1/x11"])
-def test_strips_of_several_intervals_at_once(text):
+def test_bands_of_several_intervals_at_once(text):
     low = np.array([[-9, -3, -0.7, -0.3], [0.3, 0.3, 1.7, -2.1]])
     high = np.array([[7, -1, 0.1, 4], [0.9, 0.9, 2.2, 0.6]])
     curve = getattr(arrays, text, lambda *ends: arrays.function(parse(text, (1, 1)), *ends))

@@ -1,4 +1,4 @@
-"""The strips and parabolas of a Transformer's smooth curves hold, against mpmath."""
+"""The bands and parabolas of a Transformer's smooth curves hold, against mpmath."""
 
 from math import comb
 
@@ -30,15 +30,15 @@ def intervals(curve):
 
 
 @pytest.mark.parametrize("curve", CURVES, ids=lambda curve: curve.__name__)
-def test_a_curve_stays_within_its_strip_and_its_parabola(curve):
+def test_a_curve_stays_within_its_band_and_its_parabola(curve):
     centres, radii = intervals(curve)
     low, high = centres - radii, centres + radii
     with np.errstate(all="ignore"):
-        strips = np.transpose(curve(low, high))
+        bands = np.transpose(curve(low, high))
         parabolas = np.transpose(smooth.PARABOLAS[curve](centres, radii * (1 + 1e-9)))
     with mpmath.workprec(120):
         for k, c in enumerate(centres):
-            slope, offset, error, least, most = strips[k]
+            slope, offset, error, least, most = bands[k]
             value, rise, bend, doubt = parabolas[k]
             for u in map(mpmath.mpf, np.linspace(low[k], high[k], 9)):
                 y, x = CURVES[curve](u), u - c

@@ -30,7 +30,7 @@ _TABLE_ERROR = 2.0**-46  # With the rounding of the series, and relative to 1 + 
 _GRID_BITS = 4  # An interval is widened to a grid of 8 to 16 steps, so that answers can be reused.
 
 
-class Strip(NamedTuple):
+class Band(NamedTuple):
     """On an interval, g(u) is within `error` of slope * u + offset, and in [low, high]."""
 
     slope: Array
@@ -40,22 +40,22 @@ class Strip(NamedTuple):
     high: Array
 
 
-def relu(low: Array, high: Array) -> Strip:
+def relu(low: Array, high: Array) -> Band:
     """For any slope s in [0, 1], max(u, 0) - s u lies between 0 and its larger value at an end."""
     above, below = np.maximum(high, 0), np.maximum(-low, 0)
     slope = np.where(below > 0, above / (above + below), 1.0)
     half = np.maximum((1 - slope) * above, slope * below) / 2
-    return Strip(slope, half, half, np.maximum(low, 0), above)
+    return Band(slope, half, half, np.maximum(low, 0), above)
 
 
-def absolute(low: Array, high: Array) -> Strip:
+def absolute(low: Array, high: Array) -> Band:
     """|u| = 2 max(u, 0) - u."""
     slope, offset, error, _, _ = relu(low, high)
     least = np.maximum(np.maximum(low, -high), 0)
-    return Strip(2 * slope - 1, 2 * offset, 2 * error, least, np.maximum(high, -low))
+    return Band(2 * slope - 1, 2 * offset, 2 * error, least, np.maximum(high, -low))
 
 
-def softplus(low: Array, high: Array) -> Strip:
+def softplus(low: Array, high: Array) -> Band:
     """log(1 + e^u) is convex: it lies above a tangent, and furthest above it at an end."""
     (first, last), _ = softplus_at(np.stack([low, high]))
     chord = np.clip((last - first) / (high - low), 0, 1)
@@ -65,7 +65,7 @@ def softplus(low: Array, high: Array) -> Strip:
     return _between(slope, value - slope * touch, over, first, last, low, high)
 
 
-def logistic(low: Array, high: Array) -> Strip:
+def logistic(low: Array, high: Array) -> Band:
     """1 / (1 + e^-u), which is 1 minus its own mirror image."""
     _, (first, last) = softplus_at(np.stack([low, high]))
     slope = np.clip((last - first) / (high - low), 0, 1 / 4)
@@ -86,10 +86,10 @@ def logistic(low: Array, high: Array) -> Strip:
 
 def _between(
     slope: Array, under: Array, over: Array, first: Array, last: Array, low: Array, high: Array
-) -> Strip:
-    """The strip of a rising function, whose values on [low, high] came from the table."""
+) -> Band:
+    """The band of a rising function, whose values on [low, high] came from the table."""
     doubt = _TABLE_ERROR * (1 + abs(low) + abs(high))
-    return Strip(
+    return Band(
         slope, (under + over) / 2, abs(over - under) / 2 + doubt, first - doubt, last + doubt
     )
 
@@ -116,22 +116,22 @@ def _softplus_table() -> Array:
         return np.array([[*map(float, row)] for row in series]).T.copy()
 
 
-def function(g: Expression, low: Array, high: Array) -> Strip:
+def function(g: Expression, low: Array, high: Array) -> Band:
     """Any expression in one variable, through its Taylor models on intervals of a grid."""
     high = np.nextafter(high, inf)  # No interval is a point, then.
     step = np.ldexp(1.0, np.frexp(high - low)[1] - _GRID_BITS)
     ends = np.floor(low / step) * step + 1j * (np.ceil(high / step) * step)
     distinct, places = np.unique(np.where(np.isfinite(ends), ends, inf), return_inverse=True)
-    strips = np.array([*map(_strips(g), distinct.tolist())])
-    return Strip(*np.moveaxis(strips[places.reshape(low.shape)], -1, 0))
+    bands = np.array([*map(_bands(g), distinct.tolist())])
+    return Band(*np.moveaxis(bands[places.reshape(low.shape)], -1, 0))
 
 
 @lru_cache(256)
-def _strips(g: Expression) -> Callable[[complex], tuple[float, ...]]:
-    """g's strip on an interval, whose ends are the two parts of a complex number."""
+def _bands(g: Expression) -> Callable[[complex], tuple[float, ...]]:
+    """g's band on an interval, whose ends are the two parts of a complex number."""
 
     @lru_cache(1 << 17)
-    def strip(ends: complex) -> tuple[float, ...]:
+    def band(ends: complex) -> tuple[float, ...]:
         if ends == inf:
             return (inf,) * 5
         low, high = Fraction(ends.real), Fraction(ends.imag)
@@ -149,4 +149,4 @@ def _strips(g: Expression) -> Callable[[complex], tuple[float, ...]]:
             error += slope.rad() * max(abs(ends.real), abs(ends.imag))
             return tuple(map(float, (slope.mid(), offset.mid(), error.upper(), *found.span)))
 
-    return strip
+    return band

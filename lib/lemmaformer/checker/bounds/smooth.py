@@ -1,6 +1,6 @@
 """The smooth curves of a Transformer, over arrays of floats: GELU, 1/√u, and those of a softmax.
 
-Each has a strip, as in `arrays`, for any interval. On a narrow one a parabola is far closer. The
+Each has a band, as in `arrays`, for any interval. On a narrow one a parabola is far closer. The
 rules are those of `arrays`, and IEEE arithmetic rounds a square root correctly too.
 """
 
@@ -14,7 +14,7 @@ import numpy as np
 from flint import arb, arb_poly, arb_series, ctx
 
 from lemmaformer.checker.bounds import arrays
-from lemmaformer.checker.bounds.arrays import Array, Strip
+from lemmaformer.checker.bounds.arrays import Array, Band
 from lemmaformer.network.ordinary import GELU_CUBIC
 from lemmaformer.network.scalars import ball
 
@@ -44,14 +44,14 @@ def _parabola(series: list[Array], fourth: Array, radius: Array, doubt: Any) -> 
     return Parabola(value, slope + 0.75 * third * square, bend, error)
 
 
-def inverse_root(low: Array, high: Array) -> Strip:
+def inverse_root(low: Array, high: Array) -> Band:
     """1/√u is convex: it lies above a tangent, and furthest above it at an end."""
     first, last = 1 / np.sqrt(low), 1 / np.sqrt(high)
     touch = np.sqrt(low) * np.sqrt(high)  # Any point would be sound.
     value = 1 / np.sqrt(touch)
     slope = -value / (2 * touch)
     under, over = 1.5 * value, np.maximum(first - slope * low, last - slope * high)
-    return Strip(slope, (under + over) / 2, abs(over - under) / 2, last, first)
+    return Band(slope, (under + over) / 2, abs(over - under) / 2, last, first)
 
 
 def _near_inverse_root(c: Array, radius: Array) -> Parabola:
@@ -110,18 +110,18 @@ def _cell(a: Array) -> Any:
     return np.rint(np.fmin(np.fmax(a, 0), _REACH) * _KNOTS_A_UNIT).astype(np.intp)
 
 
-def _gelu(by_tanh: bool, low: Array, high: Array) -> Strip:
+def _gelu(by_tanh: bool, low: Array, high: Array) -> Band:
     slope, offset, error, least, most = arrays.relu(low, high)
     dip = _dip_table(by_tanh)[1][0][_cell(np.maximum(low, -high))]
-    return Strip(slope, offset - dip / 2, error + dip / 2, least - dip, most)
+    return Band(slope, offset - dip / 2, error + dip / 2, least - dip, most)
 
 
-def gelu(low: Array, high: Array) -> Strip:
+def gelu(low: Array, high: Array) -> Band:
     """u·Φ(u) lies a little below ReLU."""
     return _gelu(False, low, high)
 
 
-def gelu_tanh(low: Array, high: Array) -> Strip:
+def gelu_tanh(low: Array, high: Array) -> Band:
     """So does its form with tanh."""
     return _gelu(True, low, high)
 

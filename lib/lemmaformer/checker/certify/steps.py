@@ -16,7 +16,7 @@ from flint import fmpq_mat
 from gmpy2 import mpq
 
 from lemmaformer.checker.bounds import arrays, smooth
-from lemmaformer.checker.bounds.arrays import Array, Strip
+from lemmaformer.checker.bounds.arrays import Array, Band
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import Expression, FormulaStep, Steps
 from lemmaformer.checker.certify.circuit import Unanalysable, mind_the_time, unit
@@ -28,7 +28,7 @@ from lemmaformer.network.scalars import rational, to_fmpq, to_mpq
 
 MAX_STEPS = 50_000
 
-Curve = Callable[[Array, Array], Strip]
+Curve = Callable[[Array, Array], Band]
 
 
 class NonlinearStep(NamedTuple):
