@@ -60,8 +60,10 @@ class CellFitter:
     def fit(self, box: Box, degree: int, *, prove: bool = False) -> CellFits:
         """Fit one cell. With `prove`, an outcome that passes is proved."""
         key = degree, *(end.as_integer_ratio() for side in box for end in side)  # Quick to hash.
+        outcome = self._known.get(key)
+        if outcome and (not prove or all(fit.proved for fit in outcome.fits)):
+            return outcome
         with ctx.workprec(self._bits):
-            outcome = self._known.get(key)
             if outcome is None:
                 outcome = self._judge(box, [self._propose(t, box, degree) for t in self.targets])
                 self.effort += sum(fit.effort + _OVERHEAD for fit in outcome.fits)

@@ -79,13 +79,13 @@ class Patch:
             return self.terms
         monomials, table = self._table(sides[:-1])
         changed = table * self._change(self.axes[len(sides) - 1], sides[-1])
-        return dict(zip(monomials, changed.entries(), strict=True))
+        return {m: c for m, c in zip(monomials, changed.entries(), strict=True) if not c.is_zero()}
 
     def _table(self, sides: tuple[Span, ...]) -> tuple[list[int], arb_mat]:
         """The terms on these sides, with a column for each power of the next variable."""
         if sides not in self._tables:
             terms, unit = self._on(sides), linear(self.axes[len(sides)])
-            rests = {m & ~(MAX_ORDER * unit) for m, c in terms.items() if not c.is_zero()}
+            rests = {m & ~(MAX_ORDER * unit) for m in terms}
             monomials = [rest + k * unit for rest in sorted(rests) for k in self._powers]
             entries = [terms.get(monomial, ZERO) for monomial in monomials]
             self._tables[sides] = monomials, arb_mat(len(rests), len(self._powers), entries)

@@ -191,7 +191,8 @@ def _enclosed(vote: Circuit, box: Box) -> tuple[Enclosed, bool]:
 
     def linear(form: Form) -> Enclosed:
         terms = [(weight, values[name]) for name, weight in form.items() if name != CONSTANT]
-        return constant(form.get(CONSTANT, 0)).plus(terms)
+        start = constant(form.get(CONSTANT, 0))
+        return start.plus(terms) if terms else start
 
     for name, node in vote.nodes.items():
         if isinstance(node, Product):
