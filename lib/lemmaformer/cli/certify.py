@@ -53,7 +53,7 @@ def command(
     from lemmaformer.cli.progress import progress_bar
     from lemmaformer.processes import job_count
 
-    with progress_bar("Settling the box") as advance:
+    with progress_bar("Proving" if coq else "Settling the box") as advance:
         certificate = certify_network(
             load(file),
             expressions,

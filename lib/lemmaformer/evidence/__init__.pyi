@@ -15,3 +15,4 @@ from .records import Claim as Claim
 from .solver import smt as smt
 from .statement import ClaimFailed as ClaimFailed
 from .statement import Statement as Statement
+from .statement import coq_may_run as coq_may_run

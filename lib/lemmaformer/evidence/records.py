@@ -7,6 +7,8 @@ from lemmaformer.evidence.outcome import Grade
 
 RECORDS_VARIABLE = "LEMMAFORMER_RECORDS"
 """The environment variable that names the file which a run's records go to."""
+FORMAL_VARIABLE = "LEMMAFORMER_FORMAL"
+"""The environment variable that is `off` if a notebook is not to run Coq itself."""
 
 Role: TypeAlias = Literal["support", "counterexample", "control"]
 Repair: TypeAlias = Literal["proof", "statement"]

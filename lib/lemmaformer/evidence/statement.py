@@ -16,6 +16,7 @@ from lemmaformer.evidence.judgement import judge
 from lemmaformer.evidence.ledger import Conclusion, Item, Ledger
 from lemmaformer.evidence.outcome import Answer, Outcome, outcome_of
 from lemmaformer.evidence.records import (
+    FORMAL_VARIABLE,
     RECORDS_VARIABLE,
     Break,
     Claim,
@@ -38,6 +39,11 @@ class ClaimFailed(AssertionError):
     def _render_traceback_(self) -> list[str]:
         """In a notebook the message says it all."""
         return [f"ClaimFailed: {self}"]
+
+
+def coq_may_run() -> bool:
+    """Whether a notebook may run Coq itself, which it may not under `--formal off`."""
+    return os.environ.get(FORMAL_VARIABLE) != "off"
 
 
 class Statement:

@@ -1,6 +1,6 @@
 (** Lemma 2 of the slides: attention is 1-Lipschitz in the query if 0 <= η <= 2/sup |A y|².
 
-    That statement is [lipschitz_lemma_2] in Lipschitz.v. The other five here say what kind of
+    That statement is [lipschitz_lemma_2] in Lipschitz.v. The other four here say what kind of
     layer it is, and what the lemma does not give. Contexts have finitely many tokens.
 
     Stated in statements/slides/SlidesLemma2.v. *)
@@ -18,35 +18,6 @@ Proof.
   intros m Omega A eta mu [Heta short] Hmu x x'. apply (attention_never_stretches Omega); trivial.
   intros w. exists 0. intros y Hy%short. rewrite Rminus_0_r.
   pose proof (dot_square_le m w (times m A y)). pose proof (square_nonneg m w). nra.
-Qed.
-
-Theorem attention_is_gradient_step_holds : attention_is_gradient_step.
-Proof.
-  intros m Omega A mu x Hmu Psi. set (s y := dot m x (times m A y)).
-  exists (fun i => weighted mu s (fun y => times m A y i)). split; [easy|]. intros v.
-  rewrite weighted_dot. set (l := fun y => dot m v (times m A y)).
-  pose proof (mean_exp_pos Omega mu Hmu s) as positive. unfold Psi, attention_potential. split.
-  - unfold weighted, Rdiv. rewrite Rmult_comm.
-    apply (derivable_pt_lim_comp (fun t =>
-      mean mu (fun y => exp (dot m (fun i => x i + t * v i) (times m A y)))) ln).
-    + apply (mean_derivative mu (fun t y => exp (dot m (fun i => x i + t * v i) (times m A y)))
-                                (fun _ y => exp (s y) * l y)).
-      intros y. apply is_derive_ext with (fun t => exp (s y + t * l y)).
-      * intros t. now rewrite dot_plus_left, dot_scale_left.
-      * auto_derive; [easy|]. rewrite Rmult_0_l, Rplus_0_r. ring.
-    + rewrite (mean_ext mu (fun y => exp (dot m (fun i => x i + 0 * v i) _)) (fun y => exp (s y))).
-      * now apply derivable_pt_lim_ln.
-      * intros y. now rewrite dot_plus_left, dot_scale_left, Rmult_0_l, Rplus_0_r.
-  - (* Jensen's inequality, from the tangent of the exponential at the average c. *)
-    set (c := weighted mu s l). rewrite <- (ln_exp c), <- ln_mult by (trivial; apply exp_pos).
-    apply ln_monotone; [apply Rmult_lt_0_compat, exp_pos; easy|].
-    apply Rle_trans with (mean mu (fun y => exp c * ((1 - c) * exp (s y) + exp (s y) * l y))).
-    + rewrite mean_scale, mean_plus, mean_scale. generalize (exp c). intros e.
-      unfold c, weighted, s in *. right. field. lra.
-    + apply (mean_le Omega); [easy|]. intros y _. rewrite dot_plus_left. fold (s y) (l y).
-      replace (s y + l y) with (c + s y + (l y - c)) by ring. rewrite !exp_plus.
-      pose proof (exp_ineq1_le (l y - c)).
-      pose proof (Rmult_lt_0_compat _ _ (exp_pos c) (exp_pos (s y))). nra.
 Qed.
 
 Theorem attention_step_is_sharp_holds : attention_step_is_sharp.

@@ -15,13 +15,6 @@ From Lemmaformer Require Export Steady.
 Import ListNotations.
 Open Scope R_scope.
 
-Theorem lipschitz_separators_holds : lipschitz_separators.
-Proof.
-  intros d Omega mu x nu x' a b bounded Hmu Hnu far.
-  destruct (separating_formula d Omega bounded mu x nu x' a b) as (s & Hs%steady_network & E);
-    eauto.
-Qed.
-
 Theorem lipschitz_density_proved : lipschitz_density.
 Proof.
   intros d Omega [r Hr] F eps HF Heps.

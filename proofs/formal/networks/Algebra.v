@@ -56,7 +56,8 @@ Fixpoint factors (e : expr) : powers :=
   | _ => if identical e one then [] else [(e, 1%Z)]
   end.
 
-Definition multiplied (l : powers) : expr := fold_right (fun a => Bin (Times (snd a)) (fst a)) one l.
+Definition multiplied (l : powers) : expr :=
+  fold_right (fun a => Bin (Times (snd a)) (fst a)) one l.
 
 Definition product_of (l : powers) : expr :=
   match l with [(a, k)] => if Z.eqb k 1 then a else multiplied l | _ => multiplied l end.
@@ -79,7 +80,8 @@ Definition raised (e : expr) (k : Z) : expr :=
 Fixpoint insert_choice (a e : expr) : expr :=
   match e with
   | Bin Max b rest =>
-      if identical a b then e else if before a b then Bin Max a e else Bin Max b (insert_choice a rest)
+      if identical a b then e else if before a b then Bin Max a e
+        else Bin Max b (insert_choice a rest)
   | _ => if identical a e then e else if before a e then Bin Max a e else Bin Max e a
   end.
 
@@ -130,7 +132,8 @@ Section Normalising.
 
   Definition averaged (score a : expr) : expr :=
     linearly (fun x => if reads_running x then
-      collected (running_factor false x) (Softmean (running_part true score) (running_factor true x))
+      collected (running_factor false x)
+        (Softmean (running_part true score) (running_factor true x))
       else x) a.
 
   Definition split_exp (l : addends) : expr :=
@@ -170,7 +173,7 @@ Section Normalising.
     | Times k => multiply (whole_power a k) b
     | Max => larger a b
     | Min => negated (larger (negated a) (negated b))
-    | Root => Bin Root a b
+    | Root | Squeezed _ => Bin f a b
     | Raise => normal1 Exp (multiply b (Un Ln a))
     end.
 

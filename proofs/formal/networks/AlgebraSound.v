@@ -42,17 +42,20 @@ Section AtTwoTokens.
   Variables (n : nat) (X : mat) (t k : nat).
   Notation val e := (eval n X e t k).
 
-  Definition sum_value (l : addends) : R := fold_right (fun x s => Q2R (snd x) * val (fst x) + s) 0 l.
+  Definition sum_value (l : addends) : R :=
+    fold_right (fun x s => Q2R (snd x) * val (fst x) + s) 0 l.
   Definition product_value (l : powers) : R :=
     fold_right (fun x p => powerRZ (val (fst x)) (snd x) * p) 1 l.
 
   Ltac unfolded :=
-    cbn [fold_right sum_value product_value fst snd eval zero one number leaf_value apply1 apply2] in *;
+    cbn [fold_right sum_value product_value fst snd eval zero one number leaf_value apply1 apply2]
+      in *;
     fold sum_value product_value in *.
 
   Lemma terms_value e : sum_value (terms e) = val e.
   Proof.
-    unfold sum_value. induction e as [[]| |[] a _ b B| | |]; cbn [terms]; unfolded; to_reals; try lra.
+    unfold sum_value. induction e as [[]| |[] a _ b B| | |]; cbn [terms]; unfolded;
+      to_reals; try lra.
     destruct is_zero eqn:E; unfolded; to_reals; lra.
   Qed.
 
@@ -67,7 +70,8 @@ Section AtTwoTokens.
   Lemma insert_term_value a w l : sum_value (insert_term a w l) = Q2R w * val a + sum_value l.
   Proof.
     unfold sum_value. induction l as [|[b u] l IH]; [reflexivity|]. cbn [insert_term].
-    destruct identical eqn:E; [apply identical_eq in E as ->; destruct is_zero eqn:E|destruct before];
+    destruct identical eqn:E;
+      [apply identical_eq in E as ->; destruct is_zero eqn:E|destruct before];
       unfolded; to_reals; try lra. clear IH. nra.
   Qed.
 
@@ -98,8 +102,10 @@ Section AtTwoTokens.
   Lemma factors_value e : product_value (factors e) = val e.
   Proof.
     assert (A : forall e, product_value (if identical e one then [] else [(e, 1%Z)]) = val e).
-    { intros a. destruct identical eqn:E; [now apply identical_eq in E as ->|]. unfolded. to_reals. lra. }
-    induction e as [| |[] a _ b B| | |]; try apply A. cbn [factors]. unfold product_value in *. unfolded.
+    { intros a. destruct identical eqn:E; [now apply identical_eq in E as ->|]. unfolded.
+      to_reals. lra. }
+    induction e as [| |[] a _ b B| | |]; try apply A. cbn [factors].
+    unfold product_value in *. unfolded.
     now rewrite B.
   Qed.
 
@@ -107,7 +113,8 @@ Section AtTwoTokens.
   Proof.
     assert (C : val (multiplied l) = product_value l).
     { unfold multiplied, product_value. induction l as [|x l IH]; unfolded; to_reals; congruence. }
-    destruct l as [|[a m] [|]]; try exact C. cbn [product_of]. destruct (Z.eqb_spec m 1) as [->|]; [|exact C].
+    destruct l as [|[a m] [|]]; try exact C. cbn [product_of].
+    destruct (Z.eqb_spec m 1) as [->|]; [|exact C].
     unfolded. to_reals. lra.
   Qed.
 
@@ -130,7 +137,8 @@ Section AtTwoTokens.
 
   Lemma insert_choice_value a e : val (insert_choice a e) = Rmax (val a) (val e).
   Proof.
-    assert (A : forall e, val (if identical a e then e else if before a e then Bin Max a e else Bin Max e a)
+    assert (A : forall e, val (if identical a e then e else if before a e then Bin Max a e
+      else Bin Max e a)
                           = Rmax (val a) (val e)).
     { intros b. destruct identical eqn:E; [apply identical_eq in E as ->|destruct before];
         unfolded; by_cases; lra. }
@@ -151,7 +159,8 @@ Section AtTwoTokens.
   Lemma running_parts e : val e = val (running_part true e) + val (running_part false e).
   Proof.
     unfold running_part. rewrite !sum_of_value, <- terms_value. unfold sum_value.
-    induction (terms e) as [|x l IH]; cbn [filter]; [|destruct reads_running; cbn [eqb]]; unfolded; lra.
+    induction (terms e) as [|x l IH]; cbn [filter]; [|destruct reads_running; cbn [eqb]];
+      unfolded; lra.
   Qed.
 
   Lemma running_factors e : val e = val (running_factor false e) * val (running_factor true e).
@@ -168,7 +177,8 @@ Section AtTwoTokens.
     product_value (insert_factor nonzero a m l) = powerRZ (val a) m * product_value l.
   Proof.
     unfold product_value. induction l as [|[b j] l IH]; [reflexivity|]. cbn [insert_factor].
-    destruct identical eqn:E; [apply identical_eq in E as ->|destruct before; unfolded; rewrite ?IH; lra].
+    destruct identical eqn:E;
+      [apply identical_eq in E as ->|destruct before; unfolded; rewrite ?IH; lra].
     destruct (Z.eqb_spec (m + j) 0) as [Z|Z]; [destruct existsb eqn:E; [|reflexivity]|]; unfolded.
     - apply existsb_exists in E as (c & C & ->%identical_eq).
       rewrite <- Rmult_assoc, <- powerRZ_sum, Z by auto. simpl. lra.
@@ -177,9 +187,11 @@ Section AtTwoTokens.
 
   Lemma collected_value a b : val (collected nonzero a b) = val a * val b.
   Proof.
-    unfold collected. rewrite scaled_value, product_of_value, <- (factored_value a), <- (factored_value b).
+    unfold collected. rewrite scaled_value, product_of_value, <- (factored_value a),
+      <- (factored_value b).
     to_reals. induction (snd (factored a)) as [|x l IH]; cbn [fold_right]; [simpl; lra|].
-    rewrite insert_factor_value. change (product_value (x :: l)) with (powerRZ (val (fst x)) (snd x) * product_value l).
+    rewrite insert_factor_value.
+    change (product_value (x :: l)) with (powerRZ (val (fst x)) (snd x) * product_value l).
     apply (f_equal (Rmult (powerRZ (val (fst x)) (snd x)))) in IH. lra.
   Qed.
 
@@ -215,16 +227,19 @@ Section AtTwoTokens.
   Proof.
     pose proof (split_exp_value (terms a)) as E. destruct (split_wave_value (terms a)) as [C S].
     rewrite terms_value in E, C, S.
-    destruct f; cbn [normal1 apply1]; rewrite ?whole_power_value, ?larger_value, ?negated_value, <- ?pow_powerRZ;
+    destruct f; cbn [normal1 apply1];
+      rewrite ?whole_power_value, ?larger_value, ?negated_value, <- ?pow_powerRZ;
       try reflexivity; try (now destruct expand).
     - clear. by_cases; lra.
-    - evaluate. rewrite scaled_value, <- sqrt_power. f_equal. unfold Q2R. simpl. unfold literal. simpl. lra.
+    - evaluate. rewrite scaled_value, <- sqrt_power. f_equal. unfold Q2R. simpl.
+      unfold literal. simpl. lra.
   Qed.
 
   Lemma normal2_value f a b : val (normal2 nonzero expand f a b) = apply2 f (val a) (val b).
   Proof.
     destruct f; cbn [normal2 apply2];
-      rewrite ?normal1_value, ?negated_value, ?larger_value, ?negated_value, ?combined_value, ?multiply_value,
+      rewrite ?normal1_value, ?negated_value, ?larger_value, ?negated_value, ?combined_value,
+        ?multiply_value,
         ?whole_power_value, ?raised_value; to_reals; try reflexivity; try lra.
     - simpl. now rewrite Rmult_1_r.
     - by_cases; lra.
@@ -236,11 +251,13 @@ Section AtAllTokens.
   Hypothesis Nonzero : forall t k, (t < n)%nat -> (k < n)%nat ->
     forall a, In a nonzero -> eval n X a t k <> 0.
 
-  Lemma fixed_part e t k k' : eval n X (running_part false e) t k = eval n X (running_part false e) t k'.
+  Lemma fixed_part e t k k' :
+    eval n X (running_part false e) t k = eval n X (running_part false e) t k'.
   Proof.
     unfold running_part. rewrite !sum_of_value. unfold sum_value.
     induction (terms e) as [|x l IH]; [reflexivity|]. cbn [filter].
-    destruct reads_running eqn:E; cbn [eqb fold_right]; now rewrite IH, ?(any_running n X _ t k k' E).
+    destruct reads_running eqn:E; cbn [eqb fold_right];
+      now rewrite IH, ?(any_running n X _ t k k' E).
   Qed.
 
   Lemma fixed_factor e t k k' :
@@ -248,14 +265,17 @@ Section AtAllTokens.
   Proof.
     unfold running_factor. rewrite !product_of_value. unfold product_value.
     induction (factors e) as [|x l IH]; [reflexivity|]. cbn [filter].
-    destruct reads_running eqn:E; cbn [eqb fold_right]; now rewrite IH, ?(any_running n X _ t k k' E).
+    destruct reads_running eqn:E; cbn [eqb fold_right];
+      now rewrite IH, ?(any_running n X _ t k k' E).
   Qed.
 
-  Lemma greatest_value e t k : (0 < n)%nat -> eval n X (greatest e) t k = token_max n (eval n X e t).
+  Lemma greatest_value e t k :
+    (0 < n)%nat -> eval n X (greatest e) t k = token_max n (eval n X e t).
   Proof.
     intros N. unfold greatest. destruct reads_running eqn:E.
     - rewrite combined_value. evaluate. to_reals. rewrite Rmult_1_l, Rplus_comm. symmetry.
-      apply (token_max_shift _ _ _ _ N). intros l _. rewrite (fixed_part e t k l). apply running_parts.
+      apply (token_max_shift _ _ _ _ N). intros l _. rewrite (fixed_part e t k l).
+      apply running_parts.
     - destruct (token_max_attained n (eval n X e t) N) as (l & _ & ->). now apply any_running.
   Qed.
 
@@ -284,7 +304,8 @@ Section AtAllTokens.
     intros T K. assert (N : (0 < n)%nat) by lia.
     assert (M : eval n X (averaged nonzero zero a) t k = token_mean n (eval n X a t)).
     { rewrite averaged_value by assumption. apply softmean_uniform. }
-    destruct r; cbn [normal_reduction reduce]; rewrite ?negated_value, ?scaled_value, ?greatest_value by exact N;
+    destruct r; cbn [normal_reduction reduce];
+      rewrite ?negated_value, ?scaled_value, ?greatest_value by exact N;
       trivial.
     - rewrite M, Q2R_whole, <- INR_IZR_INZ. unfold token_mean. field. apply not_0_INR. lia.
     - unfold token_min. f_equal. apply (token_max_ext _ _ _ N). intros. apply negated_value.
@@ -301,7 +322,8 @@ Section AtAllTokens.
     eval n X (normal nonzero expand n moved e) t k = eval n X e (if moved then k else t) k.
   Proof.
     induction e as [l|f a A|f a A b B|a A|r a A|s S a A]; intros moved t k T K;
-      assert (N : (0 < n)%nat) by lia; assert (M : ((if moved then k else t) < n)%nat) by (now destruct moved);
+      assert (N : (0 < n)%nat) by lia; assert (M : ((if moved then k else t) < n)%nat)
+        by (now destruct moved);
       cbn [normal].
     - now rewrite sum_of_value, terms_value, at_running_value.
     - destruct andb; [now apply at_running_value|]. now rewrite normal1_value, A by auto.

@@ -5,47 +5,9 @@
     folded ones stay to that. Chebyshev polynomials show that no square is overloaded. *)
 
 From Coq Require Import QArith Qreals Reals List Lra Lia Bool.
-From Lemmaformer Require Import Fractions LinearForms Programs Parts.
+From Lemmaformer Require Import Fractions Calculus LinearForms Parts.
 Import ListNotations.
 Open Scope R_scope.
-
-(** * Polynomials, as lists of coefficients *)
-
-(** w p + q. *)
-Fixpoint poly_plus (w : Q) (p q : list Q) : list Q :=
-  match p with
-  | [] => q
-  | a :: p' => qadd (w * a) (hd 0%Q q) :: poly_plus w p' (tl q)
-  end.
-
-Fixpoint poly_times (p q : list Q) : list Q :=
-  match p with [] => [] | a :: p' => poly_plus a q (0%Q :: poly_times p' q) end.
-
-Fixpoint derivative (p : list Q) : list Q :=
-  match p with [] | [_] => [] | _ :: rest => poly_plus 1 rest (0%Q :: derivative rest) end.
-
-Lemma horner_plus w x p : forall q, horner (poly_plus w p q) x = Q2R w * horner p x + horner q x.
-Proof.
-  induction p as [|a p IH]; intros q; cbn [poly_plus horner]; [lra|]. rewrite IH.
-  destruct q; cbn [hd tl horner]; to_reals; lra.
-Qed.
-
-Lemma horner_times p q x : horner (poly_times p q) x = horner p x * horner q x.
-Proof.
-  induction p as [|a p IH]; cbn [poly_times horner]; [lra|].
-  rewrite horner_plus. cbn [horner]. rewrite IH. to_reals. lra.
-Qed.
-
-Lemma horner_derivative p x : derivable_pt_lim (horner p) x (horner (derivative p) x).
-Proof.
-  induction p as [|a p IH]; [apply (derivable_pt_lim_const 0)|].
-  replace (horner (derivative (a :: p)) x) with (0 + (1 * horner p x + x * horner (derivative p) x)).
-  - apply (derivable_pt_lim_plus (fun _ => Q2R a) (fun x => x * horner p x)); [apply derivable_pt_lim_const|].
-    apply (derivable_pt_lim_mult (fun x => x)); [apply derivable_pt_lim_id|exact IH].
-  - destruct p as [|b p]; [simpl; lra|].
-    change (derivative (a :: b :: p)) with (poly_plus 1 (b :: p) (0%Q :: derivative (b :: p))).
-    rewrite horner_plus. cbn [horner]. to_reals. lra.
-Qed.
 
 (** * A bound on [-1, 1], since no Chebyshev polynomial exceeds 1 there *)
 
@@ -61,7 +23,8 @@ Fixpoint peeled (basis : list (list Q)) (p : list Q) : Q :=
 Fixpoint chebyshev (k : nat) : list (list Q) :=
   match k with
   | O => [[0; 1]; [1]]%Q
-  | S j => let l := chebyshev j in poly_plus 2 (0%Q :: nth 0 l []) (poly_plus (-1) (nth 1 l []) []) :: l
+  | S j => let l := chebyshev j in
+  poly_plus 2 (0%Q :: nth 0 l []) (poly_plus (-1) (nth 1 l []) []) :: l
   end.
 
 Definition swing (p : list Q) : Q := peeled (chebyshev (length p - 2)) p.
@@ -72,9 +35,11 @@ Lemma chebyshev_cosines a k :
   Forall (fun t => -1 <= horner t (cos a) <= 1) (chebyshev k).
 Proof.
   induction k as [|k (First & Second & All)]; cbn [chebyshev nth].
-  - pose proof (COS_bound a). cbn [horner INR]. to_reals. rewrite Rmult_0_l, Rplus_0_l, Rplus_0_l, cos_0.
+  - pose proof (COS_bound a). cbn [horner INR]. to_reals.
+    rewrite Rmult_0_l, Rplus_0_l, Rplus_0_l, cos_0.
     split; [lra|split; [lra|]]. do 2 (constructor; [cbn [horner]; to_reals; lra|]). constructor.
-  - replace (INR (S k) * a) with (INR k * a + a) by (rewrite S_INR; lra). set (t := poly_plus 2 _ _).
+  - replace (INR (S k) * a) with (INR k * a + a) by (rewrite S_INR; lra).
+    set (t := poly_plus 2 _ _).
     assert (E : horner t (cos a) = cos (INR k * a + a + a)).
     { unfold t. rewrite !horner_plus. cbn [horner]. rewrite First, Second. to_reals.
       set (b := INR k * a + a). replace (INR k * a) with (b - a) by (unfold b; lra).
@@ -85,7 +50,8 @@ Qed.
 Lemma swing_bound p x : -1 <= x <= 1 -> - Q2R (swing p) <= horner p x <= Q2R (swing p).
 Proof.
   intros X. unfold swing. destruct (chebyshev_cosines (acos x) (length p - 2)) as (_ & _ & All).
-  rewrite (cos_acos x X) in All. revert All. generalize (chebyshev (length p - 2)). intros basis All.
+  rewrite (cos_acos x X) in All. revert All. generalize (chebyshev (length p - 2)).
+  intros basis All.
   revert p. induction All as [|t l T _L IH]; intros p; cbn [peeled].
   - induction p as [|a p IH]; cbn [fold_right horner]; to_reals; [lra|].
     pose proof (product_size 1 _ _ _ X IH). by_cases; lra.
@@ -105,18 +71,21 @@ Fixpoint mixture (weights : list Q) (l : list element) : element :=
   | w :: others, e :: rest =>
       let m := mixture others rest in
       if is_zero w then m else
-      Element (add (scale w (element_form e)) (element_form m)) (poly_plus w (polynomial e) (polynomial m))
+      Element (add (scale w (element_form e)) (element_form m))
+        (poly_plus w (polynomial e) (polynomial m))
         (qadd (qabs w * noise e) (noise m))
   | _, _ => Element [] [] 0
   end.
 
 (** Append the squares in turn, if each reads what it is said to, and that lies in [0, width]. *)
-Fixpoint with_squares (D : wiring) (squares : list square) (l : list element) : option (list element) :=
+Fixpoint with_squares (D : wiring) (squares : list square) (l : list element) :
+  option (list element) :=
   match squares with
   | [] => Some l
   | Square weights h pairs :: later =>
       let a := mixture weights l in
-      if folding D (element_form a) h pairs && Qle_bool (swing (poly_plus 1 (polynomial a) [qhalf (- h)])) (qhalf h)
+      if folding D (element_form a) h pairs
+        && Qle_bool (swing (poly_plus 1 (polynomial a) [qhalf (- h)])) (qhalf h)
       then with_squares D later (l ++ [Element (parabola h pairs)
              (poly_times (polynomial a) (poly_plus (-1) (polynomial a) [h]))
              (qadd (parabola_error h pairs) (h * noise a))])
@@ -138,10 +107,12 @@ Section Noise.
     assert (Z : tracks (Element [] [] 0)) by (unfold tracks, close; simpl; to_reals; lra).
     induction 1 as [|e l E _L IH]; intros [|w others]; try exact Z. cbn [mixture].
     specialize (IH others). destruct is_zero; [exact IH|]. apply (close_scaled (Q2R w)) in E.
-    unfold tracks, close in *. cbn [element_form polynomial noise]. rewrite horner_plus. to_reals. lra.
+    unfold tracks, close in *. cbn [element_form polynomial noise]. rewrite horner_plus.
+    to_reals. lra.
   Qed.
 
-  Theorem sum_noise squares : forall l all, with_squares D squares l = Some all -> Forall tracks l ->
+  Theorem sum_noise squares : forall l all, with_squares D squares l = Some all ->
+    Forall tracks l ->
     Forall tracks all /\ respects v (squares_ranges squares).
   Proof.
     induction squares as [|[weights h pairs] later IH]; intros l all; cbn [with_squares].
@@ -154,8 +125,10 @@ Section Noise.
     destruct (IH _ _ W) as [All Later].
     - apply Forall_app. split; [exact L|constructor; [|constructor]].
       destruct (folding_parabola _ _ _ _ V _ _ _ F Inside A) as [_ P]. unfold tracks, close in *.
-      cbn [element_form polynomial noise]. rewrite horner_times, horner_plus. cbn [horner]. to_reals. lra.
-    - split; [exact All|]. apply Forall_app. split; [|exact Later]. apply (folding_ranges _ _ _ V _ _ F).
+      cbn [element_form polynomial noise]. rewrite horner_times, horner_plus. cbn [horner].
+      to_reals. lra.
+    - split; [exact All|]. apply Forall_app. split; [|exact Later].
+      apply (folding_ranges _ _ _ V _ _ F).
       cbn [square_width]. lra.
   Qed.
 End Noise.

@@ -1,19 +1,17 @@
-(** Bounds on programs, by the Interval library: [halved] for a range, and [small] for a
-    function of one variable that must stay near 0.
+(** Bounds on programs by interval arithmetic, with the Interval library: [enclosure].
 
     Interval's floats here are pairs of Coq's own integers. Its machine floats are faster,
     but would bring some sixty axioms. *)
 
-From Interval Require Import Xreal Basic Interval Float_full Taylor_model Specific_ops Specific_stdz.
-From Coq Require Import QArith Reals List Lra Lia Bool.
-From Lemmaformer Require Import Model Fractions AlgebraSound Programs.
+From Interval Require Import Xreal Basic Interval Float_full Specific_ops Specific_stdz.
+From Coq Require Import QArith Qreals Qround Reals List Lra Lia Bool.
+From Lemmaformer Require Import Model Fractions Calculus ErrorFunction Expressions Programs.
 Import ListNotations.
 Open Scope R_scope.
 
 Module F := SpecificFloat StdZRadix2.
 Module I := FloatIntervalFull F.
 Module J := IntervalExt I.
-Module Taylor := TM I.
 
 Notation has a x := (contains (I.convert a) (Xreal x)).
 
@@ -26,7 +24,8 @@ Definition fraction_of (x : F.type) : option Q :=
   | Basic.Float negative m e =>
       let z := if negative then Zneg m else Zpos m in
       Some match e with
-           | Z0 => z # 1 | Zpos p => z * Z.pow_pos 2 p # 1 | Zneg p => Qred ((z # 1) / (Z.pow_pos 2 p # 1))
+           | Z0 => z # 1 | Zpos p => z * Z.pow_pos 2 p # 1 | Zneg p =>
+             Qred ((z # 1) / (Z.pow_pos 2 p # 1))
            end
   end.
 
@@ -43,6 +42,43 @@ Definition encloses (s : option span) (x : R) : Prop :=
 
 Definition both (f : span -> span -> option span) (a b : option span) : option span :=
   match a, b with Some s, Some t => f s t | _, _ => None end.
+
+Definition meets (goal : span) (found : option span) : bool :=
+  match found with Some s => subset s goal | None => false end.
+
+Lemma meets_within goal found x : meets goal found = true -> encloses found x -> within goal x.
+Proof. destruct found; [apply within_subset|discriminate]. Qed.
+
+(** * Where [squeezed] is known to be its first argument, and where to be small *)
+
+Definition is_idle (w : Q) (a b : option span) : bool :=
+  match a, b with
+  | Some s, Some t =>
+      let least := qmax (low t) (- high t) in Qle_bool (size s) least || negb (Qle_bool least w)
+  | _, _ => false
+  end.
+
+Lemma is_idle_value w a b x y :
+  is_idle w a b = true -> encloses a x -> encloses b y -> squeezed (Q2R w) x y = x.
+Proof.
+  destruct a as [s|], b as [t|]; try discriminate. intros H S%within_size T. apply squeezed_idle.
+  unfold is_idle, encloses, within in *. apply orb_prop in H as [H|H]; to_reals; by_cases; lra.
+Qed.
+
+Definition cut_span (w : Q) (b : option span) : option span :=
+  match b with
+  | Some t => if Qle_bool (size t) w then Some (Span (- size t) (size t)) else None
+  | None => None
+  end.
+
+Lemma cut_span_encloses w b x y : encloses b y -> encloses (cut_span w b) (squeezed (Q2R w) x y).
+Proof.
+  destruct b as [t|]; [|trivial]. intros T%within_size. cbn [cut_span].
+  destruct Qle_bool eqn:E; [|exact Logic.I]. apply at_most in E.
+  unfold encloses, within, squeezed; cbn [low high]. rewrite Q2R_opp.
+  assert (A : 0 <= Rabs y <= Q2R (size t)) by (by_cases; lra). revert A. generalize (Rabs y).
+  intros b A. by_cases; lra.
+Qed.
 
 Definition span_of (a : I.type) : option span :=
   match a with
@@ -96,11 +132,14 @@ Section AtOnePrecision.
   Definition span_product (s t : span) :=
     let h := hull (span_scaled (low s) t) (span_scaled (high s) t) in outwards (low h) (high h).
 
-  Lemma span_product_encloses s t x y : within s x -> within t y -> encloses (span_product s t) (x * y).
+  Lemma span_product_encloses s t x y : within s x -> within t y ->
+    encloses (span_product s t) (x * y).
   Proof.
     intros S T. apply outwards_encloses.
-    pose proof (within_hull _ (span_scaled (high s) t) _ (or_introl (within_scaled (low s) _ _ T))) as A.
-    pose proof (within_hull (span_scaled (low s) t) _ _ (or_intror (within_scaled (high s) _ _ T))) as B.
+    pose proof (within_hull _ (span_scaled (high s) t) _ (or_introl (within_scaled (low s) _ _ T)))
+      as A.
+    pose proof (within_hull (span_scaled (low s) t) _ _ (or_intror (within_scaled (high s) _ _ T)))
+      as B.
     unfold within in *. clear T. destruct (Rle_dec 0 y); nra.
   Qed.
 
@@ -116,7 +155,8 @@ Section AtOnePrecision.
 
   Lemma span_call_encloses f s x : within s x -> encloses (span_call f s) (primitive_value f x).
   Proof.
-    intros H%interval_of_has. apply span_of_encloses. revert H. destruct f; cbn [on_intervals primitive_value].
+    intros H%interval_of_has. apply span_of_encloses. revert H.
+    destruct f; cbn [on_intervals primitive_value].
     - apply J.power_int_correct.
     - apply J.abs_correct.
     - apply J.sqrt_correct.
@@ -131,7 +171,8 @@ Section AtOnePrecision.
   Definition positive_root (s p : span) : option span :=
     span_of (I.exp precision (I.mul precision (interval_of p) (I.ln precision (interval_of s)))).
 
-  Lemma positive_root_encloses s p x y : within s x -> within p y -> encloses (positive_root s p) (Rpower x y).
+  Lemma positive_root_encloses s p x y : within s x -> within p y ->
+    encloses (positive_root s p) (Rpower x y).
   Proof.
     intros S P. apply span_of_encloses, J.exp_correct, J.mul_correct; [|apply J.ln_correct];
       now apply interval_of_has.
@@ -145,7 +186,8 @@ Section AtOnePrecision.
       then option_map (fun top => Span 0 (high top)) (positive_root (Span (high s) (high s)) p)
     else None.
 
-  Lemma span_root_encloses s p x y : within s x -> within p y -> encloses (span_root s p) (power x y).
+  Lemma span_root_encloses s p x y : within s x -> within p y ->
+    encloses (span_root s p) (power x y).
   Proof.
     intros S P. unfold span_root, power. destruct (Qle_bool (low s) 0) eqn:L; cbn [negb].
     2: { destruct Rlt_dec; [now apply positive_root_encloses|]. unfold within in S. to_reals. lra. }
@@ -153,12 +195,89 @@ Section AtOnePrecision.
     { unfold encloses, within in *; cbn [low high]. to_reals. destruct Rlt_dec; lra. }
     destruct (Qle_bool 0 (low p)) eqn:E; [|exact Logic.I].
     assert (T : within (Span (high s) (high s)) (Q2R (high s))) by (split; apply Rle_refl).
-    apply (positive_root_encloses _ _ _ _) with (2 := P) in T. destruct positive_root; [|exact Logic.I].
+    apply (positive_root_encloses _ _ _ _) with (2 := P) in T.
+    destruct positive_root; [|exact Logic.I].
     unfold option_map, encloses, within in *; cbn [low high]. to_reals.
     assert (Pos : forall x, 0 < Rpower x y) by (intros; apply exp_pos).
     pose proof (Pos x). pose proof (Pos (Q2R (high s))). destruct Rlt_dec; [|lra].
     assert (Rpower x y <= Rpower (Q2R (high s)) y) by (apply Rle_Rpower_l; lra). lra.
   Qed.
+
+  (** * The area under the bell curve *)
+
+  Definition bell_on (a : I.type) : I.type := I.exp precision (I.neg (I.sqr precision a)).
+
+  Lemma bell_on_has a x : has a x -> has (bell_on a) (bell x).
+  Proof.
+    intros H. unfold bell. rewrite <- Rsqr_pow2.
+    now apply J.exp_correct, J.neg_correct, J.sqr_correct.
+  Qed.
+
+  (** The sum and the next term of the series, given 2 x^2. *)
+  Fixpoint series_on (n : nat) (ratio : I.type) : I.type * I.type :=
+    match n with
+    | O => (I.fromZ precision 0, I.fromZ precision 1)
+    | S k => let earlier := series_on k ratio in
+             let addend := I.div precision (snd earlier) (I.fromZ precision (odd_number k)) in
+             (I.add precision (fst earlier) addend, I.mul precision addend ratio)
+    end.
+
+  Lemma series_on_has n ratio x : has ratio (2 * (x * x)) ->
+    has (fst (series_on n ratio)) (series_sum n x) /\
+    has (snd (series_on n ratio)) (series_term n x).
+  Proof.
+    intros H. unfold series_sum. induction n as [|k [A T]]; cbn [series_on series_term Sum fst snd].
+    - split; apply I.fromZ_correct.
+    - pose proof (J.div_correct precision _ _ _ _ T (I.fromZ_correct precision (odd_number k))).
+      split; [now apply J.add_correct|now apply J.mul_correct].
+  Qed.
+
+  Definition area_by_series (q : Q) : I.type :=
+    let a := around q in
+    let found := series_on (Z.to_nat (Qceiling (3 * q * q) + Zpos bits / 2))
+      (around (2 * (q * q))) in
+    I.mul precision a
+      (I.add precision (I.mul precision (bell_on a) (fst found))
+        (I.join (I.fromZ precision 0) (snd found))).
+
+  Lemma area_by_series_has q : has (area_by_series q) (area (Q2R q)).
+  Proof.
+    unfold area_by_series. set (n := Z.to_nat _).
+    destruct (area_series n (Q2R q)) as (rest & R & ->).
+    destruct (series_on_has n (around (2 * (q * q))) (Q2R q)) as [A T].
+    { rewrite <- (Q2R_whole 2), <- !Q2R_mult. apply around_has. }
+    apply J.mul_correct, J.add_correct; [apply around_has|..].
+    - apply J.mul_correct; [apply bell_on_has, around_has|exact A].
+    - revert R. apply J.join_correct; [apply I.fromZ_correct|exact T].
+  Qed.
+
+  (** Far out, the series would be long, and the area hardly grows. *)
+  Definition area_at (q : Q) : I.type :=
+    let far := Z.sqrt (Zpos bits) + 1 # 1 in let c := qmax (- far) (qmin q far) in
+    I.add precision (area_by_series c)
+      (I.mul precision (bell_on (interval_of (hull (Span c c) (Span q q)))) (around (qsub q c))).
+
+  Lemma area_at_has q : has (area_at q) (area (Q2R q)).
+  Proof.
+    unfold area_at. set (c := qmax _ _). clearbody c.
+    destruct (area_mean (Q2R c) (Q2R q)) as (t & T & ->). rewrite <- Q2R_qsub.
+    apply J.add_correct, J.mul_correct, around_has; [apply area_by_series_has|].
+    apply bell_on_has, interval_of_has. unfold within, hull, is_between in *; cbn [low high].
+    to_reals. by_cases; lra.
+  Qed.
+
+  Definition span_area (s : span) : option span :=
+    let a := area_at (low s) in
+    span_of (I.join a (if Qeq_bool (low s) (high s) then a else area_at (high s))).
+
+  Lemma span_area_encloses s x : within s x -> encloses (span_area s) (area x).
+  Proof.
+    intros [L%area_rises H%area_rises]. apply span_of_encloses. generalize (conj L H).
+    apply J.join_correct; [apply area_at_has|].
+    destruct Qeq_bool eqn:E; [rewrite <- (equal_fractions _ _ E)|]; apply area_at_has.
+  Qed.
+
+  (** * Programs *)
 
   Fixpoint span_horner (p : list Q) (s : option span) : option span :=
     match p with
@@ -178,6 +297,10 @@ Section AtOnePrecision.
     | PRoot a b => both span_root (enclosure box a) (enclosure box b)
     | PCall f a => match enclosure box a with Some s => span_call f s | None => None end
     | PPolynomial c a => span_horner c (enclosure box a)
+    | PArea a => match enclosure box a with Some s => span_area s | None => None end
+    | PSqueezed w a b =>
+        let s := enclosure box a in let t := enclosure box b in
+        if is_idle w s t then s else cut_span w t
     end.
 
   Lemma both_encloses f a b x y z : encloses a x -> encloses b y ->
@@ -190,9 +313,11 @@ Section AtOnePrecision.
   Lemma point_encloses q : encloses (Some (Span q q)) (Q2R q).
   Proof. split; apply Rle_refl. Qed.
 
-  Theorem enclosure_encloses box xs p : Forall2 within box xs -> encloses (enclosure box p) (result xs p).
+  Theorem enclosure_encloses box xs p :
+    Forall2 within box xs -> encloses (enclosure box p) (result xs p).
   Proof.
-    intros Box. induction p as [i|q| |a A b B|a A b B|a A b B|a A b B|f a A|c a A]; cbn [enclosure result].
+    intros Box. induction p as [i|q| |a A b B|a A b B|a A b B|a A b B|f a A|c a A|a A|w a A b B];
+      cbn [enclosure result].
     - revert i. induction Box; intros [|i]; simpl; auto.
     - apply point_encloses.
     - apply span_of_encloses, I.pi_correct.
@@ -202,190 +327,12 @@ Section AtOnePrecision.
       intros s t. to_reals. by_cases; lra.
     - apply (both_encloses _ _ _ _ _ _ A B). intros s t. apply span_root_encloses.
     - destruct (enclosure box a); [now apply span_call_encloses|exact Logic.I].
-    - induction c as [|q c IH]; cbn [span_horner horner]; [rewrite <- (Q2R_whole 0); apply point_encloses|].
+    - induction c as [|q c IH]; cbn [span_horner horner];
+        [rewrite <- (Q2R_whole 0); apply point_encloses|].
       eapply both_encloses; [apply point_encloses| |intros s t; apply span_sum_encloses].
       apply (both_encloses _ _ _ _ _ _ A IH). intros s t. apply span_product_encloses.
-  Qed.
-
-  (** * Halving a box *)
-
-  Fixpoint narrowed (half : span -> span) (axis : nat) (box : list span) : list span :=
-    match box, axis with
-    | [], _ => []
-    | s :: rest, O => half s :: rest
-    | s :: rest, S i => s :: narrowed half i rest
-    end.
-
-  Lemma narrowed_covers box xs : Forall2 within box xs -> forall axis,
-    Forall2 within (narrowed lower_half axis box) xs \/ Forall2 within (narrowed upper_half axis box) xs.
-  Proof.
-    induction 1 as [|s x box xs S _B IH]; intros [|i]; cbn [narrowed]; auto.
-    - destruct (within_halves _ _ S); auto.
-    - destruct (IH i); auto.
-  Qed.
-
-  Definition meets (goal : span) (found : option span) : bool :=
-    match found with Some s => subset s goal | None => false end.
-
-  (** Halve along the axes in turn until the goal is met, or the budget of halvings is spent. *)
-  Fixpoint halved (depth : nat) (p : program) (goal : span) (axes : list nat) (budget : N)
-      (box : list span) : option span * N :=
-    let whole := enclosure box p in
-    match depth, axes with
-    | S d, axis :: others =>
-        if meets goal whole || N.eqb budget 0 then (whole, budget) else
-        let a := halved d p goal (others ++ [axis]) (N.pred budget) (narrowed lower_half axis box) in
-        let b := halved d p goal (others ++ [axis]) (snd a) (narrowed upper_half axis box) in
-        (both (fun s t => Some (hull s t)) (fst a) (fst b), snd b)
-    | _, _ => (whole, budget)
-    end.
-
-  Theorem halved_encloses p goal xs depth : forall axes budget box,
-    Forall2 within box xs -> encloses (fst (halved depth p goal axes budget box)) (result xs p).
-  Proof.
-    induction depth as [|d IH]; intros [|axis others] budget box B; cbn [halved];
-      [exact (enclosure_encloses _ _ _ B)..|].
-    destruct orb; [exact (enclosure_encloses _ _ _ B)|].
-    cbn [fst]. set (a := halved d _ _ _ _ (narrowed lower_half axis box)).
-    set (b := halved d _ _ _ (snd a) _).
-    assert (E : encloses (fst a) (result xs p) \/ encloses (fst b) (result xs p)).
-    { destruct (narrowed_covers _ _ B axis); [left|right]; now apply IH. }
-    destruct (fst a), (fst b); try exact Logic.I. now apply within_hull.
-  Qed.
-
-  (** * Taylor models of a function of one variable *)
-
-  Variable degree : nat.
-
-  Section OnOneInterval.
-    Variable Y : I.type.
-    Let u := (precision, degree).
-
-    Definition on_models (f : primitive) : Taylor.T -> Taylor.T :=
-      match f with
-      | PPower 1 => fun a => a | PPower (-1) => Taylor.inv u Y | PPower k => Taylor.power_int k u Y
-      | PAbs => Taylor.abs u Y | PSqrt => Taylor.sqrt u Y | PExp => Taylor.exp u Y
-      | PLn => Taylor.ln u Y | PSin => Taylor.sin u Y | PCos => Taylor.cos u Y
-      | PTan => Taylor.tan u Y | PAtan => Taylor.atan u Y
-      end.
-
-    Definition model_number (q : Q) := Taylor.const (around q).
-
-    Definition model_horner (p : list Q) (a : Taylor.T) : Taylor.T :=
-      fold_right (fun c rest => Taylor.add u Y (model_number c) (Taylor.mul u Y a rest)) (model_number 0) p.
-
-    Definition model_max (a b : Taylor.T) : Taylor.T :=
-      let gap := Taylor.abs u Y (Taylor.add u Y a (Taylor.mul u Y (model_number (-1)) b)) in
-      Taylor.mul u Y (model_number (1 # 2)) (Taylor.add u Y (Taylor.add u Y a b) gap).
-
-    Fixpoint model (p : program) : Taylor.T :=
-      match p with
-      | PVar O => Taylor.var
-      | PVar _ => Taylor.dummy
-      | PNum q => model_number q
-      | PPi => Taylor.const (I.pi precision)
-      | PAdd a b => Taylor.add u Y (model a) (model b)
-      | PMul a b => Taylor.mul u Y (model a) (model b)
-      | PMax a b => model_max (model a) (model b)
-      | PRoot a b => Taylor.exp u Y (Taylor.mul u Y (model b) (Taylor.ln u Y (model a)))
-      | PCall f a => on_models f (model a)
-      | PPolynomial c a => model_horner c (model a)
-      end.
-
-    Variable x : R.
-
-    (** Interval's functions are partial. A model may follow one that has no value at x. *)
-    Definition follows (m : Taylor.T) (y : R) : Prop :=
-      exists g, Taylor.approximates Y m g /\ (g x = Xnan \/ g x = Xreal y).
-
-    Lemma constant_follows a y : has a y -> follows (Taylor.const a) y.
-    Proof. intros H. eexists. split; [apply Taylor.const_correct, H|now right]. Qed.
-
-    Lemma number_follows q : follows (model_number q) (Q2R q).
-    Proof. apply constant_follows, around_has. Qed.
-
-    Lemma add_follows a b y z : follows a y -> follows b z -> follows (Taylor.add u Y a b) (y + z).
-    Proof.
-      intros (f & A & Ey) (g & B & Ez). eexists. split; [apply Taylor.add_correct; eassumption|].
-      cbv beta. destruct Ey as [-> | ->], Ez as [-> | ->]; auto.
-    Qed.
-
-    Lemma mul_follows a b y z : follows a y -> follows b z -> follows (Taylor.mul u Y a b) (y * z).
-    Proof.
-      intros (f & A & Ey) (g & B & Ez). eexists. split; [apply Taylor.mul_correct; eassumption|].
-      cbv beta. destruct Ey as [-> | ->], Ez as [-> | ->]; auto.
-    Qed.
-
-    Lemma call_follows f a y : follows a y -> follows (on_models f a) (primitive_value f y).
-    Proof.
-      intros (g & A & E).
-      assert (P : forall k, follows (Taylor.power_int k u Y a) (powerRZ y k)).
-      { intros k. eexists. split; [apply Taylor.power_int_correct, A|]. cbv beta.
-        destruct E as [-> | ->]; [now left|]. destruct k; simpl; try destruct Xreal.is_zero; auto. }
-      destruct f as [[|[p|p|]|[p|p|]]| | | | | | | |]; try apply P; clear P;
-        cbn [on_models primitive_value]; to_reals; [now exists g|..];
-        (eexists; split;
-         [first [apply Taylor.inv_correct, A|apply Taylor.abs_correct, A|apply Taylor.sqrt_correct, A
-                |apply Taylor.exp_correct, A|apply Taylor.ln_correct, A|apply Taylor.sin_correct, A
-                |apply Taylor.cos_correct, A|apply Taylor.tan_correct, A|apply Taylor.atan_correct, A]|]);
-        cbv beta; destruct E as [-> | ->]; auto; simpl; unfold Xinv', Xln', Xtan';
-        try destruct Xreal.is_zero; try destruct is_positive; auto.
-    Qed.
-
-    Lemma model_follows p : follows (model p) (result [x] p).
-    Proof.
-      induction p as [[|i]|q| |a A b B|a A b B|a A b B|a A b B|f a A|c a A]; cbn [model result].
-      - exists Xreal. split; [apply Taylor.var_correct|now right].
-      - exists (fun _ => Xnan). split; [apply Taylor.dummy_correct|now left].
-      - apply number_follows.
-      - apply constant_follows, I.pi_correct.
-      - now apply add_follows.
-      - now apply mul_follows.
-      - set (y := result [x] a) in *. set (z := result [x] b) in *.
-        replace (Rmax y z) with (Q2R (1 # 2) * (y + z + Rabs (y + Q2R (-1) * z)))
-          by (to_reals; clear; by_cases; lra).
-        apply mul_follows, add_follows, (call_follows PAbs); auto using number_follows, add_follows, mul_follows.
-      - destruct A as (f & A & Ey), B as (g & B & Ez). eexists. split.
-        + apply Taylor.exp_correct, Taylor.mul_correct, Taylor.ln_correct; eassumption.
-        + cbv beta. destruct Ey as [-> | ->], Ez as [-> | ->]; auto. simpl. unfold Xln', power.
-          destruct (is_positive_spec (result [x] a)); [right|now left]. now destruct Rlt_dec.
-      - now apply call_follows.
-      - induction c as [|q c IH]; cbn [model_horner fold_right horner].
-        + rewrite <- (Q2R_whole 0). apply number_follows.
-        + apply add_follows; [apply number_follows|now apply mul_follows].
-    Qed.
-  End OnOneInterval.
-
-  Definition model_enclosure (s : span) (p : program) : option span :=
-    let Y := interval_of s in span_of (Taylor.eval (precision, degree) (model Y p) Y Y).
-
-  Lemma model_encloses s p x : within s x -> encloses (model_enclosure s p) (result [x] p).
-  Proof.
-    intros S%interval_of_has. apply span_of_encloses.
-    destruct (model_follows (interval_of s) x p) as (g & A & E).
-    pose proof (@Taylor.eval_correct (precision, degree) _ _ _ A _ _ S) as H. cbn [Xbind] in H.
-    destruct E as [E|E]; rewrite E in H; [|exact H]. now destruct (I.convert (Taylor.eval _ _ _ _)).
-  Qed.
-
-  (** Whether the function stays within [goal] on [s]. It gives up at the first piece that fails. *)
-  Fixpoint small (depth : nat) (p : program) (goal s : span) : bool :=
-    match depth with
-    | O => false
-    | S d =>
-        if meets goal (model_enclosure s p) then true
-        else if meets goal (enclosure [s] p) then true
-        else if small d p goal (lower_half s) then small d p goal (upper_half s) else false
-    end.
-
-  Theorem small_within p goal x depth : forall s,
-    small depth p goal s = true -> within s x -> within goal (result [x] p).
-  Proof.
-    assert (M : forall o y, meets goal o = true -> encloses o y -> within goal y).
-    { intros [s|] y; [apply within_subset|discriminate]. }
-    induction depth as [|d IH]; intros s; cbn [small]; [discriminate|]. intros H S.
-    destruct (meets goal (model_enclosure s p)) eqn:A; [now apply (M _ _ A), model_encloses|].
-    destruct (meets goal (enclosure [s] p)) eqn:B; [apply (M _ _ B), enclosure_encloses; auto|].
-    destruct (small d p goal (lower_half s)) eqn:L; [|discriminate].
-    destruct (within_halves _ _ S); eauto.
+    - destruct (enclosure box a); [now apply span_area_encloses|exact Logic.I].
+    - destruct is_idle eqn:E;
+        [now rewrite (is_idle_value _ _ _ _ _ E A B)|now apply cut_span_encloses].
   Qed.
 End AtOnePrecision.

@@ -57,7 +57,8 @@ Proof.
     cbn [value]. now rewrite IH, E. }
   destruct u as [l|f|f scores]; cbn [reads_below output]; [reflexivity|intros F; now rewrite V|].
   intros [F S]%andb_prop. apply softmean_ext; intros k _; [|now apply V]. unfold score.
-  induction scores as [|p l IH]; [reflexivity|]. cbn [forallb Sum_over] in *. split_checks. now rewrite IH, !V.
+  induction scores as [|p l IH]; [reflexivity|]. cbn [forallb Sum_over] in *. split_checks.
+  now rewrite IH, !V.
 Qed.
 
 Lemma solution n X c : forall first (start : activity), in_order first c = true ->
@@ -65,7 +66,8 @@ Lemma solution n X c : forall first (start : activity), in_order first c = true 
 Proof.
   induction c as [|[m u] c IH]; intros first start; [exists start; split; [trivial|constructor]|].
   intros [[F%Pos.leb_le U]%andb_prop C]%andb_prop.
-  destruct (IH _ (fun t i => if Pos.eqb i m then output n X start u t else start t i) C) as (v & E & S).
+  destruct (IH _ (fun t i => if Pos.eqb i m then output n X start u t else start t i) C)
+    as (v & E & S).
   assert (L : forall t i, (i < m)%positive -> v t i = start t i).
   { intros t i I. rewrite E by lia. destruct (Pos.eqb_spec i m); [lia|reflexivity]. }
   exists v. split; [intros; apply L; lia|]. constructor; [|exact S]. intros t. cbn [fst snd].
@@ -92,7 +94,8 @@ Fixpoint numbered {A} (first : positive) (l : list A) : list (positive * A) :=
 Definition after (first : positive) (count : nat) : positive := Nat.iter count Pos.succ first.
 
 (** The named neurons, the carriers' inputs, what leaves, and the next free number. *)
-Record pass := Pass { named_neurons : circuit; carried : list form; leaving : list form; next : positive }.
+Record pass := Pass { named_neurons : circuit; carried : list form; leaving : list form;
+  next : positive }.
 
 Definition preceded (c : circuit) (carriers : list form) (p : pass) : pass :=
   Pass (c ++ named_neurons p) (carriers ++ carried p) (leaving p) (next p).
@@ -109,7 +112,8 @@ Section Passing.
     | f :: rest =>
         let p := relu_pass (Pos.succ first) rest in
         if named first
-        then Pass ((first, Relu f) :: named_neurons p) (carried p) (alone first :: leaving p) (next p)
+        then Pass ((first, Relu f) :: named_neurons p) (carried p)
+          (alone first :: leaving p) (next p)
         else Pass (named_neurons p) (f :: carried p) (f :: leaving p) (next p)
     end.
 
@@ -121,8 +125,10 @@ Section Passing.
 
   Definition block_pass (B : written_block) := chain_pass (written_hidden B) (written_final B).
 
-  Definition head_neurons (size : nat) (h : written_head) (first : positive) (s : list form) : circuit :=
-    let scores := tabulate size (fun i => (read s (nth i (written_Q h) []), read s (nth i (written_K h) []))) in
+  Definition head_neurons (size : nat) (h : written_head) (first : positive) (s : list form) :
+    circuit :=
+    let scores := tabulate size (fun i =>
+      (read s (nth i (written_Q h) []), read s (nth i (written_K h) []))) in
     numbered first (map (fun f => Attend f scores) (product_forms size (written_V h) s)).
 
   Definition names (c : circuit) : list form := map (fun e => alone (fst e)) c.
@@ -134,7 +140,8 @@ Section Passing.
         let c := head_neurons size h first s in
         let p := attention_pass size others (after first size) s in
         Pass (c ++ named_neurons p) []
-          (tabulate (length s) (fun i => add (read (names c) (nth i (written_O h) [])) (nth i (leaving p) [])))
+          (tabulate (length s) (fun i =>
+            add (read (names c) (nth i (written_O h) [])) (nth i (leaving p) [])))
           (next p)
     end.
 
@@ -152,9 +159,11 @@ Section Passing.
     let features := numbered 2 (tabulate d (fun i => Given (Own i))) in
     let places := numbered (after 2 d) (tabulate n (fun t => Given (Position t))) in
     let embedded := tabulate (written_d_0 W) (fun i =>
-      add (read (names features) (nth i (written_W_EB W) [])) (read (names places) (nth i (written_B_EB W) []))) in
+      add (read (names features) (nth i (written_W_EB W) []))
+        (read (names places) (nth i (written_B_EB W) []))) in
     preceded ((1%positive, Given (Num 1)) :: features ++ places) []
-      (followed (block_pass (written_first W) (after 2 (d + n)) embedded) (stages_pass (written_stages W))).
+      (followed (block_pass (written_first W) (after 2 (d + n)) embedded)
+        (stages_pass (written_stages W))).
 
   (** * The pass follows the network *)
 
@@ -163,40 +172,49 @@ Section Passing.
 
   (** The forms are the first [count] rows of Y, at each token. *)
   Definition shows (count : nat) (s : list form) (Y : mat) : Prop :=
-    length s = count /\ forall i t, (i < count)%nat -> (t < n)%nat -> value (v t) (nth i s []) = Y i t.
+    length s = count /\ forall i t, (i < count)%nat -> (t < n)%nat ->
+    value (v t) (nth i s []) = Y i t.
 
   Definition faithful (p : pass) : Prop :=
-    solves n X v (named_neurons p) /\ Forall (fun f => forall t, (t < n)%nat -> 0 <= value (v t) f) (carried p).
+    solves n X v (named_neurons p) /\
+    Forall (fun f => forall t, (t < n)%nat -> 0 <= value (v t) f) (carried p).
 
-  Lemma faithful_preceded c l p : faithful (preceded c l p) -> faithful (Pass c l [] 1) /\ faithful p.
+  Lemma faithful_preceded c l p : faithful (preceded c l p) ->
+    faithful (Pass c l [] 1) /\ faithful p.
   Proof. intros [[]%Forall_app []%Forall_app]. now repeat split. Qed.
 
   Lemma tabulate_length {A} count (f : nat -> A) : length (tabulate count f) = count.
   Proof. unfold tabulate. now rewrite map_length, seq_length. Qed.
 
-  Lemma tabulate_nth {A} count (f : nat -> A) d i : (i < count)%nat -> nth i (tabulate count f) d = f i.
+  Lemma tabulate_nth {A} count (f : nat -> A) d i :
+    (i < count)%nat -> nth i (tabulate count f) d = f i.
   Proof.
     intros I. rewrite (nth_indep _ d (f O)) by now rewrite tabulate_length.
     unfold tabulate. now rewrite map_nth, seq_nth.
   Qed.
 
   Lemma tabulate_shows count f Y :
-    (forall i t, (i < count)%nat -> (t < n)%nat -> value (v t) (f i) = Y i t) -> shows count (tabulate count f) Y.
+    (forall i t, (i < count)%nat -> (t < n)%nat -> value (v t) (f i) = Y i t) ->
+    shows count (tabulate count f) Y.
   Proof. intros H. split; [apply tabulate_length|]. intros i t I T. rewrite tabulate_nth; auto. Qed.
 
   Lemma read_value count s Y W i t : shows count s Y -> (t < n)%nat ->
     value (v t) (read s (nth i W [])) = product count (matrix_of W) Y i t.
   Proof.
     intros [L S] T. unfold product, matrix_of, read.
-    induction (nth i W []) as [|c row IH]; cbn [fold_right Sum_over]; [rewrite sum_scaled; simpl; lra|].
+    induction (nth i W []) as [|c row IH]; cbn [fold_right Sum_over];
+      [rewrite sum_scaled; simpl; lra|].
     set (j := N.to_nat (cell_column c)). to_reals. rewrite IH. symmetry.
-    erewrite sum_ext, (sum_linear _ (Q2R (cell_weight c)) (fun l => if Nat.eqb j l then Y l t else 0)), sum_single.
-    - f_equal. f_equal. destruct (Nat.ltb_spec j count); [now rewrite S|now rewrite nth_overflow by lia].
+    erewrite sum_ext, (sum_linear _ (Q2R (cell_weight c)) (fun l => if Nat.eqb j l then Y l t
+      else 0)), sum_single.
+    - f_equal. f_equal. destruct (Nat.ltb_spec j count);
+        [now rewrite S|now rewrite nth_overflow by lia].
     - intros l _. cbv beta. destruct (Nat.eqb j l); ring.
   Qed.
 
   Lemma affine_shows count s Y A : shows count s Y ->
-    shows (length (written_b A)) (affine_forms A s) (fun i t => run_affine (affine_of count A) (fun k => Y k t) i).
+    shows (length (written_b A)) (affine_forms A s) (fun i t =>
+      run_affine (affine_of count A) (fun k => Y k t) i).
   Proof.
     intros S. apply tabulate_shows. intros i t _ T. to_reals.
     now rewrite (read_value _ _ _ _ _ _ S T), One, Rmult_1_r.
@@ -206,12 +224,15 @@ Section Passing.
     shows count (leaving (relu_pass first s)) (fun i t => Rmax (Y i t) 0).
   Proof.
     induction s as [|f s IH]; intros count first Y F [<- S]; [split; [reflexivity|simpl; lia]|].
-    cbn [relu_pass] in *. destruct (IH (length s) (Pos.succ first) (fun i => Y (Datatypes.S i))) as [L Rest].
-    { destruct (named first), F as [A C]; split; cbn [named_neurons carried] in *; eauto using Forall_inv_tail.
+    cbn [relu_pass] in *. destruct (IH (length s) (Pos.succ first) (fun i => Y (Datatypes.S i)))
+      as [L Rest].
+    { destruct (named first), F as [A C]; split; cbn [named_neurons carried] in *;
+        eauto using Forall_inv_tail.
       exact (Forall_inv_tail A). }
     { split; [reflexivity|]. intros i t I. apply (S (Datatypes.S i)). simpl. lia. }
     destruct (named first), F as [A C]; cbn [named_neurons carried leaving length] in *;
-      (split; [simpl; congruence|]); intros [|i] t I T; try (apply Rest; lia); rewrite <- S by assumption; cbn [nth].
+      (split; [simpl; congruence|]); intros [|i] t I T; try (apply Rest; lia);
+        rewrite <- S by assumption; cbn [nth].
     - rewrite value_alone. apply (Forall_inv A).
     - symmetry. now apply Rmax_left, (Forall_inv C).
   Qed.
@@ -220,12 +241,14 @@ Section Passing.
     shows (block_outputs B) (leaving (block_pass B first s)) (run_block (block_of count B) Y).
   Proof.
     unfold block_pass, block_of. revert count first s Y.
-    induction (written_hidden B) as [|A later IH]; intros count first s Y F S; [now apply affine_shows|].
+    induction (written_hidden B) as [|A later IH]; intros count first s Y F S;
+      [now apply affine_shows|].
     apply faithful_preceded in F as [F1 F2].
     exact (IH _ _ _ _ F2 (relu_shows _ _ _ _ F1 (affine_shows _ _ _ A S))).
   Qed.
 
-  Lemma names_shows count first (u : nat -> neuron) Y : solves n X v (numbered first (tabulate count u)) ->
+  Lemma names_shows count first (u : nat -> neuron) Y :
+    solves n X v (numbered first (tabulate count u)) ->
     (forall i t, (i < count)%nat -> (t < n)%nat -> output n X v (u i) t = Y i t) ->
     shows count (names (numbered first (tabulate count u))) Y.
   Proof.
@@ -239,7 +262,8 @@ Section Passing.
     rewrite value_alone. apply (Forall_inv S).
   Qed.
 
-  Lemma tabulated_sum {A} count (f : nat -> A) a : Sum_over (tabulate count f) a = Sum count (fun i => a (f i)).
+  Lemma tabulated_sum {A} count (f : nat -> A) a :
+    Sum_over (tabulate count f) a = Sum count (fun i => a (f i)).
   Proof.
     unfold tabulate. induction count as [|m IH]; [reflexivity|]. cbn [Sum].
     rewrite seq_S, map_app, <- IH. clear. induction (map f (seq 0 m)); simpl in *; lra.
@@ -251,7 +275,8 @@ Section Passing.
     = run_head n count size (head_of h) Y i t.
   Proof.
     intros H S. apply read_value. unfold head_neurons, product_forms in *.
-    unfold tabulate at 2 in H. unfold tabulate at 2. rewrite map_map in *. apply (names_shows _ _ _ _ H).
+    unfold tabulate at 2 in H. unfold tabulate at 2. rewrite map_map in *.
+    apply (names_shows _ _ _ _ H).
     clear H i t. intros i t _ T. cbn [output head_of W_V W_K W_Q].
     erewrite softmean_ext; cycle 1.
     - intros k K. unfold score. rewrite tabulated_sum. apply sum_ext. intros j _. cbn [fst snd].
@@ -263,7 +288,8 @@ Section Passing.
 
   Lemma attention_shows size l count s Y : shows count s Y -> forall first,
     solves n X v (named_neurons (attention_pass size l first s)) ->
-    shows count (leaving (attention_pass size l first s)) (run_attention n (Attention count size (map head_of l)) Y).
+    shows count (leaving (attention_pass size l first s))
+      (run_attention n (Attention count size (map head_of l)) Y).
   Proof.
     intros S. unfold run_attention. cbn [heads rows head_size].
     induction l as [|h l IH]; intros first; cbn [attention_pass named_neurons leaving map Sum_over].
@@ -272,7 +298,8 @@ Section Passing.
       rewrite value_add, Rest, (head_value _ _ _ _ _ _ _ _ H S T) by assumption. lra.
   Qed.
 
-  Lemma stages_shows l : forall count first s Y, faithful (stages_pass l first s) -> shows count s Y ->
+  Lemma stages_shows l : forall count first s Y, faithful (stages_pass l first s) ->
+    shows count s Y ->
     exists rows, shows rows (leaving (stages_pass l first s)) (run_stages n (stages_of count l) Y).
   Proof.
     induction l as [|a l IH]; intros count first s Y F S; [now exists count|].
@@ -284,11 +311,15 @@ Section Passing.
     nth_error (leaving (execution W)) i = Some f -> value (v t) f = run (transformer_of W) X i t.
   Proof.
     unfold execution, run. cbn [transformer_of tokens stages first_block]. intros -> F T E.
-    apply faithful_preceded in F as [[[Features Places]%Forall_inv_tail%Forall_app _] [F1 F2]%faithful_preceded].
-    edestruct (stages_shows (written_stages W)) as (rows & L & S); [exact F2|apply (block_shows _ (written_d_0 W) _ _ (embed (transformer_of W) X) F1)|].
+    apply faithful_preceded in F
+      as [[[Features Places]%Forall_inv_tail%Forall_app _] [F1 F2]%faithful_preceded].
+    edestruct (stages_shows (written_stages W)) as (rows & L & S);
+      [exact F2|apply (block_shows _ (written_d_0 W) _ _ (embed (transformer_of W) X) F1)|].
     - apply tabulate_shows. intros j k _ K.
-      rewrite value_add, (read_value _ _ X _ _ _ (names_shows _ _ _ _ Features (fun _ _ _ _ => eq_refl)) K).
-      rewrite (read_value _ _ indicator _ _ _ (names_shows _ _ _ _ Places (fun _ _ _ _ => eq_refl)) K).
+      rewrite value_add, (read_value _ _ X _ _ _
+        (names_shows _ _ _ _ Features (fun _ _ _ _ => eq_refl)) K).
+      rewrite (read_value _ _ indicator _ _ _
+        (names_shows _ _ _ _ Places (fun _ _ _ _ => eq_refl)) K).
       unfold embed. f_equal. unfold product.
       rewrite (sum_ext _ _ (fun l => if Nat.eqb k l then matrix_of (written_B_EB W) j l else 0)).
       + now rewrite sum_single, (proj2 (Nat.ltb_lt _ _) K).

@@ -13,11 +13,12 @@ Inductive leaf := Num (q : Q) | Pi | Own (i : nat) | Entry (i t : nat) | Positio
 (** [Kept] is the identity. It marks what is not to be multiplied out. *)
 Inductive unary :=
   | Neg | Pow (k : nat) | Power (k : Z) | Abs | Sqrt | Exp | Ln | Sin | Cos | Tan
-  | Asin | Acos | Atan | Sinh | Cosh | Tanh | Sigmoid | Softplus | Kept.
+  | Asin | Acos | Atan | Sinh | Cosh | Tanh | Sigmoid | Softplus | Erf | Kept.
 
-(** [Plus w] is w a + b, and [Times k] is a^k b. *)
+(** [Plus w] is w a + b, and [Times k] is a^k b. For [Squeezed], see [squeezed] below. *)
 Inductive binary :=
-  | Add | Sub | Mul | Div | Max | Min | Root | Raise | Plus (w : Q) | Times (k : Z).
+  | Add | Sub | Mul | Div | Max | Min | Root | Raise | Plus (w : Q) | Times (k : Z)
+  | Squeezed (w : Q).
 
 Inductive reduction := Total | Mean | Greatest | Least.
 
@@ -43,14 +44,25 @@ Definition apply1 (f : unary) (x : R) : R :=
   | Exp => exp x | Ln => ln x | Sin => sin x | Cos => cos x | Tan => tan x
   | Asin => asin x | Acos => acos x | Atan => atan x
   | Sinh => sinh x | Cosh => cosh x | Tanh => tanh x
-  | Sigmoid => sigmoid x | Softplus => softplus x | Kept => x
+  | Sigmoid => sigmoid x | Softplus => softplus x | Erf => erf x | Kept => x
   end.
+
+(** x, cut to the size of y wherever that is at most w. Near a removable singularity, intervals
+    find no bound on a quotient x, and this gives them one. *)
+Definition squeezed (w x y : R) : R :=
+  if Rle_dec (Rabs y) w then Rmax (- Rabs y) (Rmin x (Rabs y)) else x.
+
+Lemma squeezed_idle w x y : (Rabs y <= w -> Rabs x <= Rabs y) -> squeezed w x y = x.
+Proof.
+  unfold squeezed. generalize (Rabs y). intros b H. destruct Rle_dec as [L|_]; [|reflexivity].
+  apply H in L. clear H. by_cases; lra.
+Qed.
 
 Definition apply2 (f : binary) (x y : R) : R :=
   match f with
   | Add => x + y | Sub => x - y | Mul => x * y | Div => x / y
   | Max => Rmax x y | Min => Rmin x y | Root => power x y | Raise => Rpower x y
-  | Plus w => Q2R w * x + y | Times k => powerRZ x k * y
+  | Plus w => Q2R w * x + y | Times k => powerRZ x k * y | Squeezed w => squeezed (Q2R w) x y
   end.
 
 Definition reduce (r : reduction) (n : nat) (a : nat -> R) : R :=
@@ -133,7 +145,7 @@ Definition unary_rank (f : unary) : Z :=
   match f with
   | Neg => 0 | Pow k => 32 * Z.of_nat k + 1 | Power k => 32 * k + 2 | Abs => 3 | Sqrt => 4
   | Exp => 5 | Ln => 6 | Sin => 7 | Cos => 8 | Tan => 9 | Asin => 10 | Acos => 11 | Atan => 12
-  | Sinh => 13 | Cosh => 14 | Tanh => 15 | Sigmoid => 16 | Softplus => 17 | Kept => 18
+  | Sinh => 13 | Cosh => 14 | Tanh => 15 | Sigmoid => 16 | Softplus => 17 | Kept => 18 | Erf => 19
   end.
 
 Definition rank (e : expr) : list Z :=

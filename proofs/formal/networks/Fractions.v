@@ -9,8 +9,12 @@ Open Scope R_scope.
 
 (** * Arithmetic in lowest terms *)
 
-Definition qadd (a b : Q) : Q := Qred (a + b).
-Definition qsub (a b : Q) : Q := Qred (a - b).
+(** Most denominators are powers of two, and Coq multiplies by one fast only from the left. *)
+Definition qadd (a b : Q) : Q :=
+  if Pos.eqb (Qden a) (Qden b) then Qred (Qnum a + Qnum b # Qden a)
+  else Qred (Zpos (Qden b) * Qnum a + Zpos (Qden a) * Qnum b # Qden a * Qden b).
+
+Definition qsub (a b : Q) : Q := qadd a (- b).
 Definition qmul (a b : Q) : Q := Qred (a * b).
 Definition qhalf (a : Q) : Q := Qred (a * (1 # 2)).
 Definition qmax (a b : Q) : Q := if Qle_bool a b then b else a.
@@ -26,10 +30,14 @@ Lemma Q2R_red a : Q2R (Qred a) = Q2R a.
 Proof. apply Qeq_eqR, Qred_correct. Qed.
 
 Lemma Q2R_qadd a b : Q2R (qadd a b) = Q2R a + Q2R b.
-Proof. unfold qadd. now rewrite Q2R_red, Q2R_plus. Qed.
+Proof.
+  rewrite <- Q2R_plus. unfold qadd, Qplus.
+  destruct (Pos.eqb_spec (Qden a) (Qden b)) as [<-|_]; rewrite Q2R_red; apply Qeq_eqR;
+    unfold Qeq; cbn [Qnum Qden]; lia.
+Qed.
 
 Lemma Q2R_qsub a b : Q2R (qsub a b) = Q2R a - Q2R b.
-Proof. unfold qsub. now rewrite Q2R_red, Q2R_minus. Qed.
+Proof. unfold qsub. now rewrite Q2R_qadd, Q2R_opp. Qed.
 
 Lemma Q2R_qmul a b : Q2R (qmul a b) = Q2R a * Q2R b.
 Proof. unfold qmul. now rewrite Q2R_red, Q2R_mult. Qed.

@@ -8,7 +8,8 @@ Open Scope R_scope.
 #[local] Obligation Tactic := cbv beta zeta.
 
 (** The subject is the exponential of the object. *)
-Definition has_logarithm B (d : expr * expr) := everywhere B (fun val => val (fst d) = exp (val (snd d))).
+Definition has_logarithm B (d : expr * expr) :=
+  everywhere B (fun val => val (fst d) = exp (val (snd d))).
 Notation logarithm B := (fact (has_logarithm B)).
 
 Definition sign_of_turns (m : Z) : Q := if Z.even m then 1 else -1.
@@ -18,8 +19,10 @@ Proof.
   assert (A : forall x, cos (Rabs x) = cos x) by (intros x; by_cases; now rewrite ?cos_neg).
   assert (S : forall m, Q2R (sign_of_turns (Z.succ m)) * cos (- IZR (Z.succ m) * PI + a)
                         = Q2R (sign_of_turns m) * cos (- IZR m * PI + a)).
-  { clear. intros m. replace (- IZR m * PI + a) with (- IZR (Z.succ m) * PI + a + PI) by (rewrite succ_IZR; lra).
-    unfold sign_of_turns. rewrite neg_cos, Z.even_succ, <- Z.negb_even. destruct Z.even; cbn [negb]; to_reals; lra. }
+  { clear. intros m. replace (- IZR m * PI + a) with (- IZR (Z.succ m) * PI + a + PI)
+      by (rewrite succ_IZR; lra).
+    unfold sign_of_turns. rewrite neg_cos, Z.even_succ, <- Z.negb_even.
+    destruct Z.even; cbn [negb]; to_reals; lra. }
   rewrite A. induction m as [|m IH|m IH] using Z.peano_ind.
   - cbn [sign_of_turns Z.even]. to_reals. rewrite Rmult_1_l. f_equal. lra.
   - now rewrite S.
@@ -52,12 +55,20 @@ Fixpoint written_sum (m : nat) (a : nat -> expr) : expr :=
 Fixpoint written_max (m : nat) (a : nat -> expr) : expr :=
   match m with O => a O | S u => Bin Max (written_max u a) (a u) end.
 
-Lemma written_sum_value n X t k m a : eval n X (written_sum m a) t k = Sum m (fun u => eval n X (a u) t k).
+Lemma written_sum_value n X t k m a :
+  eval n X (written_sum m a) t k = Sum m (fun u => eval n X (a u) t k).
 Proof. induction m as [|m IH]; [reflexivity|]. cbn [written_sum Sum]. now rewrite <- IH. Qed.
 
 Lemma written_max_value n X t k m a :
   eval n X (written_max m a) t k = token_max m (fun u => eval n X (a u) t k).
 Proof. induction m as [|m IH]; [reflexivity|]. cbn [written_max token_max]. now rewrite <- IH. Qed.
+
+Lemma addend_below_sum a t m : (t < m)%nat -> exp (a t) <= Sum m (fun u => exp (a u)).
+Proof.
+  assert (P : forall j, 0 <= Sum j (fun u => exp (a u))).
+  { induction j as [|j IH]; cbn [Sum]; [|pose proof (exp_pos (a j))]; lra. }
+  induction 1 as [|j _L IH]; cbn [Sum]; [pose proof (P t)|pose proof (exp_pos (a j))]; lra.
+Qed.
 
 Section Rules.
   Variable B : region.
@@ -93,7 +104,8 @@ Section Rules.
   Qed.
 
   Program Definition log_of_sum (p q : logarithm B) : logarithm B :=
-    Fact (Bin Add (subject p) (subject q), Bin Add (object p) (Un Softplus (Bin Sub (object q) (object p))))
+    Fact (Bin Add (subject p) (subject q),
+      Bin Add (object p) (Un Softplus (Bin Sub (object q) (object p))))
       (passed p && passed q) _.
   Next Obligation.
     intros p q. at_a_point. use p. use q. evaluate. intros -> ->. unfold softplus.
@@ -107,7 +119,8 @@ Section Rules.
                  && passed (algebra B false [] [] l (object p))) _.
   Next Obligation.
     intros p a l [[P A]%andb_prop L]%andb_prop X t k R T K. generalize (sound p P X t k R T K).
-    generalize (sound _ A X t k R T K) (sound _ L X t k R T K). cbn [algebra data fst snd]. congruence.
+    generalize (sound _ A X t k R T K) (sound _ L X t k R T K).
+    cbn [algebra data fst snd]. congruence.
   Qed.
 
   Program Definition as_exponential (p : logarithm B) : equal B :=
@@ -131,7 +144,8 @@ Section Rules.
 
   Program Definition reflected_cos (a : expr) (m : Z) : equal B :=
     Fact (Un Cos a, reflected a (m # 1) m) true _.
-  Next Obligation. intros a m. at_a_point. unfold reflected. evaluate. to_reals. apply cos_turns. Qed.
+  Next Obligation. intros a m. at_a_point. unfold reflected. evaluate. to_reals.
+  apply cos_turns. Qed.
 
   Program Definition reflected_sin (a : expr) (m : Z) : equal B :=
     Fact (Un Sin a, reflected a (qadd (m # 1) (1 # 2)) m) true _.
@@ -153,11 +167,13 @@ Section Rules.
     let a := if below then Bin Max a (number (-1)) else a in if above then Bin Min a one else a.
 
   Program Definition clamped_arc (sine below above : bool) (a : expr) : equal B :=
-    Fact (Un (if sine then Asin else Acos) a, Un (if sine then Asin else Acos) (clamp below above a)) true _.
+    Fact (Un (if sine then Asin else Acos) a,
+      Un (if sine then Asin else Acos) (clamp below above a)) true _.
   Next Obligation.
     intros sine below above a. at_a_point.
     assert (E : asin (eval n X a t k) = asin (eval n X (clamp below above a) t k)).
-    { rewrite <- asin_clamped, <- (asin_clamped (eval _ _ (clamp _ _ _) _ _)). f_equal. unfold clamped.
+    { rewrite <- asin_clamped, <- (asin_clamped (eval _ _ (clamp _ _ _) _ _)). f_equal.
+      unfold clamped.
       destruct below, above; unfold clamp, one; evaluate; to_reals; generalize (eval n X a t k);
         intros x; by_cases; lra. }
     destruct sine; evaluate; rewrite ?acos_by_asin; congruence.
@@ -167,7 +183,8 @@ Section Rules.
 
   (** A maximum picks a - lo at token u, and 0 at the others. *)
   Program Definition picked (r : ranged B) (s : span) (u : nat) : equal B :=
-    Fact (Bin Max (Bin (Plus (qsub (high s) (low s))) (Leaf (Position u)) (Bin Sub (subject r) (number (high s)))) zero,
+    Fact (Bin Max (Bin (Plus (qsub (high s) (low s))) (Leaf (Position u))
+      (Bin Sub (subject r) (number (high s)))) zero,
           Bin Mul (Leaf (Position u)) (Bin Sub (subject r) (number (low s))))
       (passed r && subset (object r) s) _.
   Next Obligation.
@@ -178,21 +195,41 @@ Section Rules.
   (** A mean then tells every token the entry that was picked. *)
   Program Definition broadcast (i u : nat) (lo : Q) : equal B :=
     Fact (Leaf (Entry i u),
-          Bin Add (Over Total (Running (Bin Mul (Leaf (Position u)) (Bin Sub (Leaf (Own i)) (number lo))))) (number lo))
+          Bin Add (Over Total (Running
+            (Bin Mul (Leaf (Position u)) (Bin Sub (Leaf (Own i)) (number lo))))) (number lo))
       (Nat.ltb u n) _.
   Next Obligation.
     intros i u lo. at_a_point. evaluate.
-    rewrite (sum_ext _ _ (fun l => if Nat.eqb u l then X i l - literal lo else 0)), sum_single, Checks; [lra|].
+    rewrite (sum_ext _ _ (fun l => if Nat.eqb u l then X i l - literal lo else 0)), sum_single,
+      Checks; [lra|].
     intros l _. unfold indicator. destruct Nat.eqb; lra.
   Qed.
 
   Program Definition written_out_softmean (s a : expr) : equal B :=
-    Fact (Softmean s a, Bin Div (written_sum n (fun u => Bin Mul (Un Exp (at_token u s)) (at_token u a)))
+    Fact (Softmean s a, Bin Div
+      (written_sum n (fun u => Bin Mul (Un Exp (at_token u s)) (at_token u a)))
                                 (written_sum n (fun u => Un Exp (at_token u s))))
       (can_write_out n s && can_write_out n a) _.
   Next Obligation.
     intros s a. at_a_point. evaluate. rewrite !written_sum_value. unfold softmean.
     f_equal; apply sum_ext; intros u U; evaluate; now rewrite !at_token_value.
+  Qed.
+
+  (** The sum of a softmean's weights is at least the weight of the output's own token. *)
+  Program Definition weights_range (s : expr) (own total : ranged B) : ranged B :=
+    let weights := written_sum n (fun u => Un Exp (at_token u s)) in
+    Fact (subject total, Span (low (object own)) (high (object total)))
+      (passed own && passed total && can_write_out n s
+       && passed (algebra B false [] [] (Running (Un Exp s)) (Running (subject own)))
+       && passed (algebra B false [] [] weights (subject total))) _.
+  Next Obligation.
+    intros s own total [[[[O P]%andb_prop W]%andb_prop A]%andb_prop E]%andb_prop X t k R T K.
+    split; [|now apply (sound total P)]. destruct (sound own O X t t R T T) as [Low _].
+    generalize (sound _ A X t t R T T) (sound _ E X t k R T K).
+    cbn [algebra data fst snd low eval]. intros Own <-. rewrite <- Own in Low.
+    rewrite written_sum_value. apply (Rle_trans _ _ _ Low).
+    rewrite <- (at_token_value n X s t k t W T). cbn [eval apply1].
+    apply (addend_below_sum (fun u => eval n X (at_token u s) t k)), T.
   Qed.
 
   Program Definition written_out_mean (a : expr) : equal B :=

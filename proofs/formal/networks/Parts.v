@@ -26,7 +26,8 @@ Definition is_near (B : region) (D : wiring) (e : estimate) : Prop :=
 
 Notation near B D := (fact (is_near B D)).
 
-Definition estimated (f : form) (e : expr) (err : Q) (l : ranges) := Estimate f e (round_up 24 err) l.
+Definition estimated (f : form) (e : expr) (err : Q) (l : ranges) :=
+  Estimate f e (round_up 24 err) l.
 
 Lemma close_rounded x y e : close x y (Q2R e) -> close x y (Q2R (round_up 24 e)).
 Proof. pose proof (round_up_ge 24 e). unfold close. lra. Qed.
@@ -52,8 +53,10 @@ Qed.
 
 Definition folds := list (positive * positive).
 
-Definition folded (pair : positive * positive) : form := add (alone (fst pair)) (scale (-2) (alone (snd pair))).
-Definition passed_on (a : form) (l : folds) : form := match l with [] => a | p :: _ => alone (fst p) end.
+Definition folded (pair : positive * positive) : form :=
+  add (alone (fst pair)) (scale (-2) (alone (snd pair))).
+Definition passed_on (a : form) (l : folds) : form := match l with [] => a | p :: _ =>
+  alone (fst p) end.
 
 Fixpoint parabola (h : Q) (l : folds) : form :=
   match l with
@@ -84,9 +87,12 @@ Lemma folding_ranges D v l : rectifies D v -> forall a h,
 Proof.
   intros [One V]. induction l as [|p [|q rest] IH]; intros a h F H; try apply Forall_nil.
   apply andb_prop in F as [[W%V U%V]%andb_prop F]. specialize (IH _ _ F ltac:(to_reals; lra)).
-  apply andb_prop in F as [[W'%V U'%V]%andb_prop _]. revert U W' U'. unfold folded. to_reals. rewrite One.
-  intros U W' U'. assert (T : v (fst p) + -2 * v (snd p) <= Q2R h / 2) by (clear - W U H; by_cases; lra).
-  do 2 (constructor; [unfold within; cbn [fst snd low high]; to_reals; clear - W' U' T H; by_cases; lra|]).
+  apply andb_prop in F as [[W'%V U'%V]%andb_prop _]. revert U W' U'. unfold folded. to_reals.
+  rewrite One.
+  intros U W' U'. assert (T : v (fst p) + -2 * v (snd p) <= Q2R h / 2)
+    by (clear - W U H; by_cases; lra).
+  do 2 (constructor; [unfold within; cbn [fst snd low high]; to_reals; clear - W' U' T H;
+    by_cases; lra|]).
   exact IH.
 Qed.
 
@@ -96,7 +102,8 @@ Lemma folding_parabola D v d l : rectifies D v -> forall f h a,
   close (value v (parabola h l)) (a * (Q2R h - a)) (Q2R (parabola_error h l) + Q2R h * d).
 Proof.
   intros [One V]. unfold close.
-  induction l as [|p rest IH]; intros f h a F A C; cbn [parabola parabola_error passed_on]; to_reals.
+  induction l as [|p rest IH]; intros f h a F A C;
+    cbn [parabola parabola_error passed_on]; to_reals.
   - replace (Q2R (1 # 8)) with (/ 8) by (unfold Q2R; simpl; lra). rewrite One.
     pose proof (Rle_0_sqr (a - Q2R h / 2)). unfold Rsqr in *. split; [exact C|nra].
   - apply andb_prop in F as [[W%V U%V]%andb_prop F]. revert U. to_reals. rewrite One. intros U.
@@ -104,7 +111,8 @@ Proof.
       [unfold folded; to_reals; rewrite ?W, ?U; clear - A C; by_cases; lra..|].
     split; [rewrite W; clear - A C; by_cases; lra|]. revert J. to_reals. intros J.
     set (t := Rmin a (Q2R h - a)) in *.
-    replace (a * (Q2R h - a)) with (Q2R h / 2 * t + t * (Q2R h / 2 - t)) by (unfold t; clear; by_cases; field).
+    replace (a * (Q2R h - a)) with (Q2R h / 2 * t + t * (Q2R h / 2 - t))
+      by (unfold t; clear; by_cases; field).
     clearbody t. clear - I J A. nra.
 Qed.
 
@@ -139,7 +147,8 @@ Definition attends (D : wiring) (m : positive) (f : form) (scores : list (form *
 Lemma attends_value B D X v t m f scores : activity_of B D X v -> attends D m f scores = true ->
   v t m = softmean (token_count B) (score v scores t) (fun k => value (v k) f).
 Proof.
-  intros (_ & _ & V). unfold attends. destruct PositiveMap.find as [[| |g l]|] eqn:E; try discriminate.
+  intros (_ & _ & V). unfold attends.
+  destruct PositiveMap.find as [[| |g l]|] eqn:E; try discriminate.
   intros [F S]%andb_prop. rewrite (V _ _ t E).
   apply softmean_ext; intros k _; [now apply same_scores_score|now apply same_form_value].
 Qed.
@@ -176,7 +185,8 @@ Section Rules.
     cbn [fst snd]. now rewrite E.
   Qed.
 
-  Program Definition near_number (c : Q) : near B D := Fact (Estimate (constant c) (number c) 0 []) true _.
+  Program Definition near_number (c : Q) : near B D :=
+    Fact (Estimate (constant c) (number c) 0 []) true _.
   Next Obligation.
     intros c _ X v t (_ & One & _) _. open_estimate. unfold close. to_reals. rewrite One.
     split; [lra|constructor].
@@ -196,7 +206,8 @@ Section Rules.
             (qadd (qabs w * error (data p)) (error (data q))) []) (passed p && passed q) _.
   Next Obligation.
     intros w p q [P Q]%andb_prop X v t V T.
-    destruct (sound p P X v t V T) as [Cp%(close_scaled (Q2R w)) _], (sound q Q X v t V T) as [Cq _].
+    destruct (sound p P X v t V T) as [Cp%(close_scaled (Q2R w)) _],
+      (sound q Q X v t V T) as [Cq _].
     open_estimate. split; [apply close_rounded|constructor]. unfold close in *. to_reals. lra.
   Qed.
 
@@ -218,7 +229,8 @@ Section Rules.
   (** max (a, b) = b + max (a - b, 0). *)
   Program Definition near_max (m : positive) (a b : bounded B D) : near B D :=
     Fact (Estimate (add (form_of b) (alone m)) (Bin Max (target_of a) (target_of b))
-            (qmax (error_of a) (error_of b)) [(m, Span 0 (qmax 0 (qsub (high (reach a)) (low (reach b)))))])
+            (qmax (error_of a) (error_of b))
+              [(m, Span 0 (qmax 0 (qsub (high (reach a)) (low (reach b)))))])
       (passed a && passed b && reads D m (subtract (form_of a) (form_of b))) _.
   Next Obligation.
     intros m a b [[Pa Pb]%andb_prop M]%andb_prop X v t V T.
@@ -232,10 +244,12 @@ Section Rules.
   Program Definition near_square (r : Q) (l : folds) (a : bounded B D) : near B D :=
     let h := qadd r r in let over := qmax 0 (qsub (size (range_of a)) r) in
     Fact (estimated (subtract (constant (qmul r r)) (parabola h l)) (Un (Power 2) (target_of a))
-            (qadd (parabola_error h l + h * (error_of a + over)) (over * (h + over))) (fold_ranges h l))
+            (qadd (parabola_error h l + h * (error_of a + over)) (over * (h + over)))
+              (fold_ranges h l))
       (passed a && Qle_bool 0 r && folding D (add (form_of a) (constant r)) h l) _.
   Next Obligation.
-    intros r l a [[P R]%andb_prop F]%andb_prop X v t V T. apply at_most in R. rewrite Q2R_whole in R.
+    intros r l a [[P R]%andb_prop F]%andb_prop X v t V T. apply at_most in R.
+    rewrite Q2R_whole in R.
     destruct (sound a P X v t V T) as [C W%within_size]. apply (activity_rectifies _ _ _ _ t) in V.
     open_estimate. split; [apply close_rounded|apply (folding_ranges _ _ _ V _ _ F); to_reals; lra].
     set (y := eval _ _ _ _ _) in *. set (over := qmax 0 _).
@@ -256,7 +270,8 @@ Section Rules.
   Definition pairs_passed (l : pairs) := forallb (fun p => passed (fst p) && passed (snd p)) l.
 
   Definition pairs_score (l : pairs) : expr :=
-    fold_right (fun p => Bin Add (Bin Mul (target_of (fst p)) (Running (target_of (snd p))))) zero l.
+    fold_right (fun p => Bin Add
+      (Bin Mul (target_of (fst p)) (Running (target_of (snd p))))) zero l.
 
   Definition pairs_error (l : pairs) : Q :=
     fold_right (fun p => qadd ((size (range_of (fst p)) + error_of (fst p)) * error_of (snd p)
@@ -269,10 +284,12 @@ Section Rules.
     close (score v (pairs_forms l) t k) (eval n X (pairs_score l) t k) (Q2R (pairs_error l)).
   Proof.
     intros P O V T K. unfold score, close, pairs_score, pairs_error, pairs_forms.
-    induction l as [|[q key] l IH]; cbn [map fold_right Sum_over fst snd]; unfold zero in *; evaluate; to_reals; [lra|].
+    induction l as [|[q key] l IH]; cbn [map fold_right Sum_over fst snd]; unfold zero in *;
+      evaluate; to_reals; [lra|].
     apply andb_prop in P as [[Pq Pk]%andb_prop P]. apply andb_prop in O as [Oq%negb_true_iff O].
     specialize (IH P O). cbn [fst snd] in *. rewrite (any_running n X _ t k t Oq).
-    destruct (sound q Pq X v t V T) as [Cq Wq%within_size], (sound key Pk X v k V K) as [Ck Wk%within_size].
+    destruct (sound q Pq X v t V T) as [Cq Wq%within_size],
+      (sound key Pk X v k V K) as [Ck Wk%within_size].
     unfold close in *. pose proof (product_size _ _ _ _ Cq Wk).
     assert (S : - (Q2R (size (range_of q)) + Q2R (error_of q)) <= value (v t) (form_of q)
                 <= Q2R (size (range_of q)) + Q2R (error_of q)) by lra.
@@ -281,18 +298,24 @@ Section Rules.
 
   Program Definition near_softmean (m : positive) (l : pairs) (a : bounded B D) : near B D :=
     Fact (estimated (alone m) (Softmean (pairs_score l) (Running (target_of a)))
-            (qadd (error_of a) (pairs_error l * qhalf (high (range_of a) - low (range_of a)))) [(m, reach a)])
+            (qadd (error_of a) (pairs_error l * qhalf (high (range_of a) - low (range_of a))))
+              [(m, reach a)])
       (passed a && pairs_passed l && own_only l && attends D m (form_of a) (pairs_forms l)) _.
   Next Obligation.
-    intros m l a [[[P L]%andb_prop O]%andb_prop M]%andb_prop X v t V T. assert (N : (0 < n)%nat) by lia.
-    apply (attends_value _ _ _ _ t _ _ _ V) in M. pose proof (fun k => sound a P X v k V) as A. open_estimate.
-    split; [apply close_rounded|constructor; [|constructor]]; cbn [fst snd]; rewrite ?value_alone, M.
-    - pose proof (softmean_values n N (score v (pairs_forms l) t) _ _ _ (fun k K => proj1 (A k K))) as Values.
+    intros m l a [[[P L]%andb_prop O]%andb_prop M]%andb_prop X v t V T.
+    assert (N : (0 < n)%nat) by lia.
+    apply (attends_value _ _ _ _ t _ _ _ V) in M. pose proof (fun k => sound a P X v k V) as A.
+    open_estimate.
+    split; [apply close_rounded|constructor; [|constructor]]; cbn [fst snd];
+      rewrite ?value_alone, M.
+    - pose proof (softmean_values n N (score v (pairs_forms l) t) _ _ _ (fun k K => proj1 (A k K)))
+        as Values.
       pose proof (softmean_scores n N _ _ _ _ _ _ (fun k K => proj2 (A k K))
                     (fun k => pairs_close l X v t k L O V T)) as Scores.
       change (fun k => eval n X (pairs_score l) t k) with (eval n X (pairs_score l) t) in *.
       unfold close in *. to_reals. lra.
-    - apply (softmean_between n N). intros k K. destruct (A k K) as [C W]. exact (within_widen _ _ _ _ W C).
+    - apply (softmean_between n N). intros k K. destruct (A k K) as [C W].
+      exact (within_widen _ _ _ _ W C).
   Qed.
 
   Definition log_tokens : option span := enclosure 30 [] (PCall PLn (PNum (Z.of_nat n # 1))).
@@ -303,19 +326,28 @@ Section Rules.
       (passed a && is_some log_tokens && negb (Qle_bool steepness 0)
        && attends D m (form_of a) [(constant steepness, form_of a)]) _.
   Next Obligation.
-    intros m s a [[[P L]%andb_prop S]%andb_prop M]%andb_prop X v t V T. assert (N : (0 < n)%nat) by lia.
-    apply (attends_value _ _ _ _ t _ _ _ V) in M. pose proof (fun k => sound a P X v k V) as A. open_estimate.
-    split; [apply close_rounded|constructor; [|constructor]]; cbn [fst snd]; rewrite ?value_alone, M.
-    2: { apply (softmean_between n N). intros k K. destruct (A k K) as [C W]. exact (within_widen _ _ _ _ W C). }
-    pose proof (enclosure_encloses 30 _ _ (PCall PLn (PNum (Z.of_nat n # 1))) (Forall2_nil _)) as Log.
+    intros m s a [[[P L]%andb_prop S]%andb_prop M]%andb_prop X v t V T.
+    assert (N : (0 < n)%nat) by lia.
+    apply (attends_value _ _ _ _ t _ _ _ V) in M. pose proof (fun k => sound a P X v k V) as A.
+    open_estimate.
+    split; [apply close_rounded|constructor; [|constructor]]; cbn [fst snd];
+      rewrite ?value_alone, M.
+    2: { apply (softmean_between n N). intros k K. destruct (A k K) as [C W].
+    exact (within_widen _ _ _ _ W C). }
+    pose proof (enclosure_encloses 30 _ _ (PCall PLn (PNum (Z.of_nat n # 1))) (Forall2_nil _))
+      as Log.
     fold log_tokens in Log. destruct log_tokens as [log|]; [|discriminate]. destruct Log as [_ Log].
-    cbn [result primitive_value or_nothing] in *. rewrite Q2R_whole, <- INR_IZR_INZ in Log. to_reals.
+    cbn [result primitive_value or_nothing] in *.
+    rewrite Q2R_whole, <- INR_IZR_INZ in Log. to_reals.
     set (f k := value (v k) (form_of a)). set (y k := eval n X (target_of a) k k).
     rewrite (softmean_ext n _ (fun k => Q2R s * f k) f f); trivial.
-    2: { intros k _. unfold score, f. cbn [Sum_over fst snd]. to_reals. rewrite (proj1 (proj2 V)). lra. }
+    2: { intros k _. unfold score, f. cbn [Sum_over fst snd]. to_reals.
+    rewrite (proj1 (proj2 V)). lra. }
     pose proof (softmean_steep n N (Q2R s) f S) as Steep.
-    assert (token_max n f <= token_max n y + Q2R (error_of a) /\ token_max n y <= token_max n f + Q2R (error_of a)).
-    { split; apply (token_max_le _ _ _ _ N); intros k K; destruct (A k K) as [[? ?] _]; unfold f, y; lra. }
+    assert (token_max n f <= token_max n y + Q2R (error_of a) /\
+    token_max n y <= token_max n f + Q2R (error_of a)).
+    { split; apply (token_max_le _ _ _ _ N); intros k K; destruct (A k K) as [[? ?] _];
+        unfold f, y; lra. }
     apply (Rmult_le_compat_r (/ Q2R s)) in Log; [|now apply Rlt_le, Rinv_0_lt_compat].
     unfold close in *. lra.
   Qed.

@@ -4,7 +4,8 @@
     variables. Each function is written so that intervals lose little. *)
 
 From Coq Require Import QArith Reals List Lra Lia Bool.
-From Lemmaformer Require Import Model Written Fractions Expressions Algebra AlgebraSound.
+From Lemmaformer Require Import Model Written Fractions Calculus ErrorFunction.
+From Lemmaformer Require Import Expressions Algebra AlgebraSound.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -13,17 +14,14 @@ Inductive primitive := PPower (k : Z) | PAbs | PSqrt | PExp | PLn | PSin | PCos 
 Inductive program :=
   | PVar (i : nat) | PNum (q : Q) | PPi
   | PAdd (a b : program) | PMul (a b : program) | PMax (a b : program) | PRoot (a b : program)
-  | PCall (f : primitive) (a : program) | PPolynomial (coefficients : list Q) (a : program).
+  | PCall (f : primitive) (a : program) | PPolynomial (coefficients : list Q) (a : program)
+  | PArea (a : program) | PSqueezed (w : Q) (a b : program).
 
 Definition primitive_value (f : primitive) (x : R) : R :=
   match f with
   | PPower k => powerRZ x k | PAbs => Rabs x | PSqrt => sqrt x | PExp => exp x | PLn => ln x
   | PSin => sin x | PCos => cos x | PTan => tan x | PAtan => atan x
   end.
-
-(** The constant coefficient comes first. *)
-Fixpoint horner (p : list Q) (x : R) : R :=
-  match p with [] => 0 | c :: rest => Q2R c + x * horner rest x end.
 
 Fixpoint result (xs : list R) (p : program) : R :=
   match p with
@@ -34,6 +32,8 @@ Fixpoint result (xs : list R) (p : program) : R :=
   | PRoot a b => power (result xs a) (result xs b)
   | PCall f a => primitive_value f (result xs a)
   | PPolynomial c a => horner c (result xs a)
+  | PArea a => area (result xs a)
+  | PSqueezed w a b => squeezed (Q2R w) (result xs a) (result xs b)
   end.
 
 Definition p_scale (w : Q) (a : program) := if is_one w then a else PMul (PNum w) a.
@@ -41,10 +41,13 @@ Definition p_neg (a : program) := PMul (PNum (-1)) a.
 Definition p_shift (c : Q) (a : program) := PAdd (PNum c) a.
 Definition p_inv := PCall (PPower (-1)).
 Definition p_min (a b : program) := p_neg (PMax (p_neg a) (p_neg b)).
-Definition p_sinh (a : program) := PMul (PNum (1 # 2)) (PAdd (PCall PExp a) (p_neg (PCall PExp (p_neg a)))).
+Definition p_sinh (a : program) :=
+  PMul (PNum (1 # 2)) (PAdd (PCall PExp a) (p_neg (PCall PExp (p_neg a)))).
+Definition p_bell (a : program) := PCall PExp (p_neg (PCall (PPower 2) a)).
 Definition p_asin (a : program) :=
   let c := p_min (PMax a (PNum (-1))) (PNum 1) in
-  PMul (PNum 2) (PCall PAtan (PMul c (p_inv (p_shift 1 (PCall PSqrt (p_shift 1 (p_neg (PCall (PPower 2) c)))))))).
+  PMul (PNum 2) (PCall PAtan
+    (PMul c (p_inv (p_shift 1 (PCall PSqrt (p_shift 1 (p_neg (PCall (PPower 2) c)))))))).
 
 Definition program1 (f : unary) (a : program) : program :=
   match f with
@@ -58,6 +61,7 @@ Definition program1 (f : unary) (a : program) : program :=
   | Tanh => p_shift 1 (PMul (PNum (-2)) (p_inv (p_shift 1 (PCall PExp (PMul (PNum 2) a)))))
   | Sigmoid => p_inv (p_shift 1 (PCall PExp (p_neg a)))
   | Softplus => PCall PLn (p_shift 1 (PCall PExp a))
+  | Erf => PMul (PMul (PNum 2) (p_inv (PCall PSqrt PPi))) (PArea a)
   | Kept => a
   end.
 
@@ -67,6 +71,7 @@ Definition program2 (f : binary) (a b : program) : program :=
   | Max => PMax a b | Min => p_min a b | Root => PRoot a b
   | Raise => PCall PExp (PMul b (PCall PLn a))
   | Plus w => PAdd (p_scale w a) b | Times k => PMul (PCall (PPower k) a) b
+  | Squeezed w => PSqueezed w a b
   end.
 
 Fixpoint place_of (e : expr) (parts : list expr) : option nat :=
@@ -132,6 +137,9 @@ Ltac results := cbn [result primitive_value p_neg p_shift p_inv p_min p_sinh]; t
 Lemma p_min_result xs a b : result xs (p_min a b) = Rmin (result xs a) (result xs b).
 Proof. results. by_cases; lra. Qed.
 
+Lemma p_bell_result xs a : result xs (p_bell a) = bell (result xs a).
+Proof. unfold p_bell, bell. results. f_equal. ring. Qed.
+
 Lemma p_asin_result xs a : result xs (p_asin a) = asin (result xs a).
 Proof.
   rewrite <- asin_clamped, asin_by_atan by (unfold clamped; by_cases; lra). unfold p_asin.
@@ -155,6 +163,7 @@ Proof.
     pose proof (exp_pos (result xs a)). field. split; nra.
   - results. rewrite M. unfold sigmoid. lra.
   - now results.
+  - now results.
 Qed.
 
 Lemma program2_result xs f a b :
@@ -176,5 +185,6 @@ Proof.
     (destruct place_of eqn:E; [intros [= <-]; now apply V|]); try discriminate.
   - destruct l; intros [= <-]; evaluate; now results.
   - destruct (translate parts a); intros [= <-]. now rewrite program1_result, A.
-  - destruct (translate parts a), (translate parts b); intros [= <-]. now rewrite program2_result, A, B.
+  - destruct (translate parts a), (translate parts b); intros [= <-].
+    now rewrite program2_result, A, B.
 Qed.

@@ -131,7 +131,9 @@ Section Means.
   Qed.
 
   Lemma softmean_uniform a : softmean n (fun _ => 0) a = token_mean n a.
-  Proof. unfold softmean, token_mean. now rewrite exp_0, sum_scaled, sum_constant, Rmult_1_l, Rmult_1_r. Qed.
+  Proof.
+    unfold softmean, token_mean. now rewrite exp_0, sum_scaled, sum_constant, Rmult_1_l, Rmult_1_r.
+  Qed.
 
   Lemma softmean_values s a b e : (forall k, (k < n)%nat -> close (a k) (b k) e) ->
     close (softmean n s a) (softmean n s b) e.
@@ -151,7 +153,8 @@ Section Means.
     destruct (Req_dec lo hi) as [E|E].
     { apply (softmean_between _ _ 0). intros k K%H. by_cases; lra. }
     (* |a - m| lies below its chord, which is linear in a. *)
-    set (c := (hi + lo - 2 * m) / (hi - lo)). assert (C : c * (hi - lo) = hi + lo - 2 * m) by (unfold c; field; lra).
+    set (c := (hi + lo - 2 * m) / (hi - lo)).
+    assert (C : c * (hi - lo) = hi + lo - 2 * m) by (unfold c; field; lra).
     clearbody c. assert (-1 <= c <= 1) by nra.
     apply Rle_trans with (c * m + (m - lo - c * lo)); [apply softmean_below; intros k K%H|].
     - clearbody m. by_cases; nra.
@@ -165,10 +168,12 @@ Section Means.
   Proof.
     induction m as [|m IH]; cbn [Sum]; [apply derivable_pt_lim_const|].
     apply (derivable_pt_lim_plus _ (fun x => exp (s m + x * d m) * a m) _ _ _ IH).
-    replace (exp (s m + x * d m) * (d m * a m)) with (exp (s m + x * d m) * (0 + 1 * d m) * a m) by ring.
+    replace (exp (s m + x * d m) * (d m * a m)) with (exp (s m + x * d m) * (0 + 1 * d m) * a m)
+      by ring.
     apply (derivable_pt_lim_scal_right (fun x => exp (s m + x * d m))).
     apply (derivable_pt_lim_comp (fun x => s m + x * d m) exp); [|apply derivable_pt_lim_exp].
-    apply (derivable_pt_lim_plus (fun _ => s m) (fun x => x * d m)); [apply derivable_pt_lim_const|].
+    apply (derivable_pt_lim_plus (fun _ => s m) (fun x => x * d m));
+      [apply derivable_pt_lim_const|].
     apply (derivable_pt_lim_scal_right (fun x => x)), derivable_pt_lim_id.
   Qed.
 
@@ -178,12 +183,14 @@ Section Means.
       (softmean n (scores x) (fun k => d k * (a k - softmean n (scores x) a))).
   Proof.
     intros scores. pose proof (weights_positive n (scores x) N) as W.
-    assert (One : forall x, Sum n (fun k => exp (s k + x * d k) * 1) = Sum n (fun k => exp (scores x k))).
+    assert (One : forall x, Sum n (fun k => exp (s k + x * d k) * 1) =
+      Sum n (fun k => exp (scores x k))).
     { intros y. apply sum_ext. intros k _. apply Rmult_1_r. }
     pose proof (derivable_pt_lim_div _ _ _ _ _ (weighted_sum_derivative s d a x n)
       (weighted_sum_derivative s d (fun _ => 1) x n)) as D. cbv beta in D. rewrite One in D.
     rewrite (softmean_ext n _ (scores x) (fun k => d k * _)
-      (fun k => - softmean n (scores x) a * (d k * 1) + d k * a k)), softmean_linear by (intros; ring).
+      (fun k => - softmean n (scores x) a * (d k * 1) + d k * a k)), softmean_linear
+        by (intros; ring).
     eapply derivable_pt_lim_ext; cycle 1.
     - match type of D with _ -> derivable_pt_lim _ _ ?l => replace (_ + _) with l end.
       + apply D. lra.
@@ -197,13 +204,16 @@ Section Means.
   Proof.
     intros A E. set (d k := s' k - s k).
     destruct (MVT_cor2 _ _ 0 1 Rlt_0_1 (fun x _ => softmean_derivative s d a x)) as (x & M & _).
-    rewrite (softmean_ext n (fun k => s k + 1 * d k) s' a a), (softmean_ext n (fun k => s k + 0 * d k) s a a)
+    rewrite (softmean_ext n (fun k => s k + 1 * d k) s' a a),
+      (softmean_ext n (fun k => s k + 0 * d k) s a a)
       in M by (intros; unfold d; ring).
     set (z k := s k + x * d k) in *. pose proof (mean_deviation z a lo hi A) as Dev.
     set (m := softmean n z a) in *. assert (0 <= e) by (destruct (E O N); lra).
-    assert (softmean n z (fun k => d k * (a k - m)) <= e * softmean n z (fun k => Rabs (a k - m)) + 0).
+    assert (softmean n z (fun k => d k * (a k - m)) <=
+      e * softmean n z (fun k => Rabs (a k - m)) + 0).
     { apply softmean_below. intros k K%E. unfold close, d in *. clear - K. by_cases; nra. }
-    assert (softmean n z (fun k => - e * Rabs (a k - m) + 0) <= softmean n z (fun k => d k * (a k - m))) as L.
+    assert (softmean n z (fun k => - e * Rabs (a k - m) + 0) <=
+      softmean n z (fun k => d k * (a k - m))) as L.
     { apply softmean_le. intros k K%E. unfold close, d in *. clear - K. by_cases; nra. }
     rewrite softmean_linear, softmean_constant in L. unfold close. rewrite M. nra.
   Qed.

@@ -4,6 +4,7 @@
     This file says which [transformer] such tables denote, and defines the functions
     of our formula language that Coq's library lacks. *)
 
+From Coquelicot Require Import Hierarchy RInt.
 From Coq Require Import QArith Reals List.
 From Lemmaformer Require Import Model.
 Import ListNotations.
@@ -78,6 +79,7 @@ Definition transformer_of (W : written_network) : transformer :=
 
 Definition sigmoid (x : R) : R := 1 / (1 + exp (- x)).
 Definition softplus (x : R) : R := ln (1 + exp x).
+Definition erf (x : R) : R := 2 / sqrt PI * RInt (fun t => exp (- t ^ 2)) 0 x.
 
 (** The mean, the largest and the smallest of a 0, ..., a (n-1), for n >= 1. *)
 Definition token_mean (n : nat) (a : nat -> R) : R := Sum n a / INR n.

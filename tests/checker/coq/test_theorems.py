@@ -1,5 +1,6 @@
 """A compiled network as a theorem: what it says, and that Coq checks all of it."""
 
+import re
 from fractions import Fraction
 from functools import cache
 
@@ -7,14 +8,41 @@ import pytest
 
 from lacking import lacking
 from lemmaformer import approximate, certify_network
+from lemmaformer.checker.certify.compiled.proof import prove
 from lemmaformer.checker.certify.question import read_question
 from lemmaformer.checker.coq.checking import theorems
 from lemmaformer.checker.coq.statement import claim_text
+from lemmaformer.checker.coq.verbatim import NotInCoq
+from lemmaformer.checker.language import parser
 from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_sources import Development, our_folder
 from lemmaformer.evidence.suite.coq import building
 
 RATIO, BOX, EPS = "m/r^2", {"m": (1, 5), "r": (1, 2)}, Fraction(1, 20)
+SQUARE = {"variables": {"x": (-1, 1), "y": (-1, 1)}}
+KINDS = {
+    "functions": (
+        "tan(x) + asin(x) + acos(y)*atan(y) + sinh(x)*cosh(y) + tanh(x + y) + sigmoid(x - y)"
+        " + softplus(2*x - y) + relu(x) + min(x, y) + e*log(2 + y) + 2^x + (y + 1)^1.5 + cos(x)"
+        " + erf(9*y) + sqrt(x + 1) + sin(9*x)",
+        0.5,
+        SQUARE,
+    ),
+    "chebyshev": ("exp(x)*y + pi*abs(y - 0.3)", 1e-6, SQUARE),
+    "many knots": ("exp(x) + y", 2e-4, SQUARE),
+    "a constant apart": ("max(x*y + pi, x*y + 3) + abs(y + 2)*y", 0.05, SQUARE),
+    "kernel regression": ("softmean(-(x1_t - x1_k)^2/0.5, x2_k)", 0.01, {"shape": (2, 64)}),
+    "positions": (["x11*x12", "max(x1_k) - mean(x1_k^2)"], 0.05, {"shape": (1, 2)}),
+    "rows, and reductions written out": (
+        [
+            "sum(x1_k*x2_t) + min(x2_k) + softmean(-abs(x1_t - x1_k), x1_k)",
+            "mean(abs(x1_k - x1_t)) + max(x1_k*x2_t)",
+        ],
+        0.3,
+        {"shape": (2, 2)},
+    ),
+    "little room": (RATIO, EPS, {"variables": BOX, "tightness": 1.001}),
+}
 
 
 @pytest.fixture(scope="module")
@@ -29,13 +57,20 @@ def compiled(target, eps, **options):
     return approximate(target, eps=eps, construction="formula", **options)
 
 
+def theorem(target, eps, tightness=None, variables=None, shape=None):
+    """The first file to try. With a tightness, its ε is that many times the checker's bound."""
+    network = compiled(target, eps, variables=variables, shape=shape)
+    question = read_question(
+        network, target, variables=variables, shape=shape, domain=None, max_tokens=None
+    )
+    if tightness:
+        eps = f"{float(prove(network, question.targets)) * tightness:.6g}"
+    return next(theorems(question, Fraction(str(eps))))
+
+
 @cache
 def ratio_source():
-    network = compiled(RATIO, EPS, variables=BOX)
-    question = read_question(
-        network, RATIO, variables=BOX, shape=None, domain=None, max_tokens=None
-    )
-    return next(theorems(question, EPS)).source
+    return theorem(RATIO, EPS, variables=BOX).source
 
 
 def stated(text, **options):
@@ -55,13 +90,49 @@ def test_a_statement_about_tokens_does_not_grow_with_their_number():
     assert len(text.splitlines()) < 7
 
 
+def test_a_removable_singularity_is_left_out_in_so_many_words():
+    found = theorem("sin(x)/x", 0.1, variables={"x": (-3, 3)})
+    assert found.assumes == ("x <> 0",)
+    assert "x <> 0 ->\n  Rabs (run T X 0%nat 0%nat - sin x / x) <= 0.1." in found.statement
+
+
+def test_a_limit_without_a_rule_is_said_to_have_none():
+    with pytest.raises(NotInCoq, match="no rule for this limit of sin"):
+        theorem("sin(x)/(x - pi)", 0.1, variables={"x": (2, 4)})
+
+
+def test_the_kinds_below_use_the_whole_language():
+    words = set(re.findall(r"[a-z]+", str([target for target, _, _ in KINDS.values()])))
+    assert {*parser._FUNCTIONS, "e", "pi"} <= words
+
+
+@pytest.mark.thorough
 def test_a_checked_certificate_saves_its_theorem_and_counts_as_a_coq_proof(ask, tmp_path):
-    path, network = tmp_path / "Ratio.v", compiled(RATIO, EPS, variables=BOX)
-    certificate = certify_network(network, RATIO, eps=EPS, variables=BOX, coq=path)
+    target = "sin(x)/x + y*log(y) + (y^2 - 1)/(y - 1)"
+    options = {"eps": 0.1, "variables": {"x": (-2, 2), "y": (0, 2)}}
+    path, counts = tmp_path / "Limits.v", []
+    certificate = certify_network(
+        compiled(target, **options),
+        target,
+        coq=path,
+        progress=lambda *c: counts.append(c),
+        **options,
+    )
     assert certificate and certificate.as_outcome().by_coq
+    assert certificate.conditions == ("x <> 0", "0 < y", "y - 1 <> 0")
     assert certificate.coq.statement in path.read_text(encoding="utf-8")
+    assert len(set(counts)) > 10 and all(done <= total for done, total in counts)
 
 
+@pytest.mark.thorough
+def test_coq_does_not_take_a_denominator_to_be_nonzero_unless_the_claim_assumes_it(ask):
+    source = theorem("(x^2 - 1)/(x - 1)", 0.1, variables={"x": (0, 2)}).source
+    assert ask(source).ok and "x - 1 <> 0 ->" in source
+    source = re.sub(r"(assumed : list condition :=).*", r"\1 [].", source)
+    assert "true = true" in ask(source.replace("x - 1 <> 0 ->", "")).output
+
+
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "changes",
     [
@@ -85,24 +156,12 @@ def test_coq_itself_rejects_a_change(ask, changes):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize(
-    ("target", "eps", "options"),
-    [
-        ("exp(x)*y + pi*abs(y - 0.3)", 1e-6, {"variables": {"x": (0, 1), "y": (-1, 1)}}),
-        (
-            "sin(9*x) + asin(y) + sqrt(T) + tanh(-x)",
-            0.02,
-            {"variables": {"x": (0, 3), "y": (-1, 1), "T": (0, 0.5)}},
-        ),
-        ("softmean(-(x1_t - x1_k)^2/0.5, x2_k)", 0.01, {"shape": (2, 64)}),
-        (["x11*x12", "max(x1_k) - mean(x1_k^2)"], 0.05, {"shape": (1, 2)}),
-    ],
-    ids=["chebyshev", "reflections and roots", "kernel regression", "positions and heads"],
-)
-def test_coq_checks_each_kind_of_part(ask, tmp_path, target, eps, options):
-    network = compiled(target, eps, **options)
-    certificate = certify_network(network, target, eps=eps, coq=tmp_path / "Net.v", **options)
-    assert certificate.coq, certificate
+@pytest.mark.parametrize("kind", KINDS)
+def test_coq_checks_each_kind_of_part(ask, kind):
+    target, eps, options = KINDS[kind]
+    found = theorem(target, eps, **options)
+    assert ask(found.source).ok and not found.assumes
+    assert "Proxy" in found.source or kind != "many knots"
 
 
 def test_another_kind_of_network_is_said_to_be_unchecked(installed_coq, tmp_path):

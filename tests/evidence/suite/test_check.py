@@ -148,3 +148,12 @@ def test_a_kernels_last_words_show_only_if_it_died_too_early(tmp_path, capfd, en
     write(tmp_path / "mine/a.ipynb", declare("mine/a"), TRUE, die, ending)
     assert [found.verdict for found in check(proofs=tmp_path)] == [verdict]
     assert ("last words" in capfd.readouterr().err) == (verdict == "failed")
+
+
+@pytest.mark.parametrize(("formal", "allowed"), [("off", False), ("auto", True)])
+def test_a_notebook_is_told_whether_it_may_run_coq(tmp_path, monkeypatch, formal, allowed):
+    monkeypatch.delenv("LEMMAFORMER_FORMAL", raising=False)
+    asks = f"from lemmaformer.evidence import coq_may_run\nassert coq_may_run() is {allowed}"
+    write(tmp_path / "mine/asks.ipynb", declare("mine/asks"), TRUE, asks)
+    (verdict,) = check(proofs=tmp_path, formal=formal)
+    assert verdict.verdict == "holds"

@@ -104,7 +104,8 @@ def certify_network(
     the part that is settled, and the whole.
 
     With `coq`, the name of a .v file, the bound counts as proved only once Coq has checked it as
-    a theorem, which is then saved there. That needs a network from the formula compiler.
+    a theorem, which is then saved there. That needs a network from the formula compiler. The
+    count of `progress` starts again for Coq's steps.
     """
     question = read_question(
         network, target, variables=variables, shape=shape, domain=domain, max_tokens=max_tokens
@@ -123,7 +124,7 @@ def certify_network(
         attempts.decide(eps)
     certificate = _enclosure(attempts) if eps is None else _decision(attempts, eps)
     if path and certificate:
-        certificate = _by_coq(certificate, question, path, attempts.jobs)
+        certificate = _by_coq(certificate, path, attempts)
     return replace(certificate, remark=question.remark)
 
 
@@ -142,13 +143,15 @@ def _coq_file(question: Question, eps: Fraction | None, path: Path) -> Path:
     return path
 
 
-def _by_coq(proof: Certificate, question: Question, path: Path, jobs: int) -> Certificate:
+def _by_coq(proof: Certificate, path: Path, attempts: Attempts) -> Certificate:
     from lemmaformer.checker.coq.checking import checked_theorem
     from lemmaformer.checker.coq.verbatim import NotInCoq
 
     assert proof.eps is not None
     try:
-        theorem = checked_theorem(question, proof.eps, path, jobs)
+        theorem = checked_theorem(
+            attempts.question, proof.eps, path, attempts.jobs, attempts.progress
+        )
     except NotInCoq as problem:
         reason = f"Coq did not check it, because {problem}. Without Coq, it is proved that"
         return Certificate(outcome="undecided", eps=proof.eps, reason=f"{reason} {proof.reason}")

@@ -15,6 +15,7 @@ from lemmaformer.errors import InputError
 from lemmaformer.evidence.coq_sources import Development, our_folder
 from lemmaformer.evidence.suite.coq import INSTALL, building, installed
 from lemmaformer.evidence.suite.formal import proof_fault
+from lemmaformer.evidence.suite.running import Progress
 from lemmaformer.files import replacing
 from lemmaformer.network import Transformer
 
@@ -98,13 +99,17 @@ def theorems(question: Question, eps: Fraction) -> Iterator[CoqTheorem]:
         )
 
 
-def checked_theorem(question: Question, eps: Fraction, path: Path, jobs: int) -> CoqTheorem:
+def checked_theorem(
+    question: Question, eps: Fraction, path: Path, jobs: int, progress: Progress | None
+) -> CoqTheorem:
     """Save a file that Coq accepts, with no axiom but the usual ones, or raise `NotInCoq`."""
     if (coq := installed()) is None:
         raise InputError(_MISSING)
     with building(Development(our_folder()), coq, jobs) as build:
         for theorem in theorems(question, eps):
-            fault = proof_fault(build, [theorem.source], "(certified : claim T)", "the file")
+            fault = proof_fault(
+                build, [theorem.source], "(certified : claim T)", "the file", progress
+            )
             if fault is None:
                 with replacing(path) as draft:
                     draft.write_text(theorem.source, encoding="utf-8")

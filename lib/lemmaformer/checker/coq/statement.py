@@ -16,7 +16,7 @@ from lemmaformer.network.boxes import Span
 
 _FUNCTIONS = {
     **{name: name for name in ("exp", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan")},
-    **{name: name for name in ("sinh", "cosh", "tanh", "sigmoid", "softplus")},
+    **{name: name for name in ("sinh", "cosh", "tanh", "sigmoid", "softplus", "erf")},
     "log": "ln",
     "abs": "Rabs",
     "max": "Rmax",

@@ -43,17 +43,17 @@ class _Unsimplified(Steps):
 
 
 class Verbatim:
-    """The `steps` of a target's text, of which `last` is the result, and its `requirements`."""
+    """The `steps` of a target's text, of which `last` is the result, and its `requirements`.
+
+    It `is_singular` if the parser gave the target a limit at points where the text has no value.
+    """
 
     def __init__(self, target: Expression) -> None:
         self.domain, self._program = target.domain, _Unsimplified()
         self.steps = self._program.steps
         self.last = read_into(self._program, target.text, target.domain)
         self._simplified, self._places = Steps(), list[int]()
-        if self.simplified(self.last).steps != target.steps:
-            raise NotInCoq(
-                f"{target.text} has a removable singularity, and there is no rule for its limit"
-            )
+        self.is_singular = self.simplified(self.last).steps != target.steps
         used = sorted(self._program.needed(self.last))
         found = (each for index in used for each in self._requirements(self.steps[index]))
         self.requirements = [r for r in dict.fromkeys(found) if self.rational(r.step) is None]

@@ -201,8 +201,9 @@ class Lowering:
         return self._mixed([(plus, 1 / (4 * c)), (minus, -1 / (4 * c)), (a, b0), (b, a0)], -a0 * b0)
 
     def _square(self, a: Quantity) -> Quantity:
-        if not a.weights:
-            return self._constant((Fraction(0), size_of(a.span) ** 2))
+        if not a.weights:  # Its parts have cancelled, which its range does not know.
+            size = abs(a.form.get(CONSTANT, Fraction(0)))
+            return self._constant((max(size - a.slack, Fraction(0)) ** 2, (size + a.slack) ** 2))
         scale = unit(size_of(a.span))
         a = self._mixed([(a, 1 / scale)])
         square = self._add(Part("square", (a,)), (Fraction(0), size_of(a.span) ** 2))
@@ -218,11 +219,15 @@ class Lowering:
         a, b = self._larger(candidates[:half]), self._larger(candidates[half:])
         span = max(a.span[0], b.span[0]), max(a.span[1], b.span[1])
         if not combine([(1, a.form), (-1, b.form)]).keys() - {CONSTANT}:
-            higher = max(a, b, key=lambda q: q.form.get(CONSTANT, 0))
-            return Quantity(higher.form, max(a.slack, b.slack), span)
+            lower, higher = sorted((b, a), key=lambda q: q.form.get(CONSTANT, 0))
+            return self._higher(lower, higher, span)
         # A network adds max(a - b, 0) to b, which it carries: so b is the shorter.
         pair = (a, b) if len(a.weights) >= len(b.weights) else (b, a)
         return self._add(Part("max", pair), span)
+
+    def _higher(self, lower: Quantity, higher: Quantity, span: Span) -> Quantity:
+        """The larger of two quantities whose forms differ by a constant."""
+        return Quantity(higher.form, max(lower.slack, higher.slack), span)
 
     def _excess_at(self, token: int, a: Quantity) -> tuple[Quantity, Fraction]:
         """A number `low`, and what is a - low at this token and 0 at the others."""

@@ -43,9 +43,9 @@ def softmean(score: Term, value: Term, domain: Domain, spans: Spans) -> Term:
     """The mean of the value with weights proportional to exp(score)."""
     try:
         pairs = [(query, key) for query, key in _separated(score).items() if key.running]
-        scores = [u for query, key in pairs for u in (query, _at_own_token(key))]
+        scores = [u for query, key in pairs for u in (query, at_own_token(key))]
         return total(
-            (times(factor, _average(_at_own_token(body), scores) if body.running else body), 1)
+            (times(factor, _average(at_own_token(body), scores) if body.running else body), 1)
             for factor, body in _separated(value).items()
         )
     except _Inseparable:
@@ -54,7 +54,7 @@ def softmean(score: Term, value: Term, domain: Domain, spans: Spans) -> Term:
         weights = _written_out(call("exp", score), domain)
         weighted = map(times, weights, _written_out(value, domain))
         denominator = total((u, 1) for u in weights)
-        addend = call("exp", _at_own_token(score))  # The one for k = t.
+        addend = call("exp", at_own_token(score))  # The one for k = t.
         spans.narrow(denominator, (spans(addend)[0], spans(denominator)[1]))
         return product([(total((u, 1) for u in weighted), 1), (denominator, -1)])
 
@@ -65,7 +65,7 @@ def greatest(value: Term, domain: Domain) -> Term:
         of_t, of_k = _two_addends(value)
     except _Inseparable:
         return maximum(_written_out(value, domain))
-    return total([(of_t, 1), (term("peak", [_at_own_token(of_k)]) if of_k.running else of_k, 1)])
+    return total([(of_t, 1), (term("peak", [at_own_token(of_k)]) if of_k.running else of_k, 1)])
 
 
 def _average(value: Term, scores: list[Term]) -> Term:
@@ -129,7 +129,7 @@ def _two_addends(u: Term) -> tuple[Term, Term]:
     return of_t, total((times(a, b), 1) for a, b in pairs if b.running)
 
 
-def _at_own_token(u: Term) -> Term:
+def at_own_token(u: Term) -> Term:
     """What each token computes of itself, for the others to read."""
     return _substituted(u, lambda feature: variable("own", feature), {})
 

@@ -59,14 +59,18 @@ def report(
         raise InputError(f"{target} holds other files. Name a new or empty folder.")
     coq_for(formal)
     target.mkdir(parents=True, exist_ok=True)
-    runs = _run(notebooks, jobs, progress, own=proofs is None)
+    runs = _run(notebooks, jobs, progress, formal, own=proofs is None)
     verdicts = verdicts_of(runs, formal, jobs, progress)
     write_site(Site(runs, verdicts, own=proofs is None, title=title), target)
     return verdicts
 
 
 def _run(
-    notebooks: Sequence[Notebook], jobs: int | None, progress: Progress | None, own: bool
+    notebooks: Sequence[Notebook],
+    jobs: int | None,
+    progress: Progress | None,
+    formal: str,
+    own: bool,
 ) -> list[Run]:
     """Run the notebooks. Our tour leaves a file beside itself, so a copy runs in its place."""
     with TemporaryDirectory() as scratch:
@@ -76,7 +80,7 @@ def _run(
             else notebook
             for notebook in notebooks
         ]
-        runs = run_all(stand_ins, jobs, progress, figures=("retina", "svg"))
+        runs = run_all(stand_ins, jobs, progress, figures=("retina", "svg"), formal=formal)
     return [replace(run, notebook=notebook) for run, notebook in zip(runs, notebooks, strict=True)]
 
 

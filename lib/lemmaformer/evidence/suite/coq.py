@@ -9,15 +9,17 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Semaphore
+from threading import Semaphore, Timer
 
 from platformdirs import user_cache_path
 
@@ -33,6 +35,8 @@ SECONDS = 1800
 """The time after which one run of Coq counts as failed."""
 _MEMORY = {"OCAMLRUNPARAM": "s=4M,o=400,h=30M", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 """Coq's own heap settings suit long files. On short ones, page faults take a third of the time."""
+
+_TIMED = re.compile(r"Chars \d+ - \d+ \[.*\] [\d.]+ secs \(.*\)\s*")
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,10 @@ def cache_folder() -> Path:
     return user_cache_path("lemmaformer", appauthor=False) / "coq"
 
 
+def _nothing() -> None:
+    pass
+
+
 class Build:
     """The compiled files of one development. `faults` says why a file is not among them."""
 
@@ -91,7 +99,7 @@ class Build:
         """List some files, and all that they import from the development."""
         return reached(places, self._imports)
 
-    def compile(self, places: Iterable[str], done: Callable[[], None] = lambda: None) -> None:
+    def compile(self, places: Iterable[str], done: Callable[[], None] = _nothing) -> None:
         """Compile some files, and all that they import. `done` is called after each."""
         graph = {place: self._imports(place) for place in self.needed(places)}
         try:
@@ -129,18 +137,28 @@ class Build:
             for future in [submit(recheck, batch) for batch in batches]:
                 future.result()
 
-    def ask(self, text: str) -> CoqOutput:
-        """Compile a text of one's own against the development, after building what it imports."""
+    def ask(self, text: str, progress: Callable[[int, int], None] | None = None) -> CoqOutput:
+        """Compile a text of one's own against the development, after building what it imports.
+
+        `progress` counts those files, and then the text's proofs.
+        """
         place = f"Question{_digest(text)[:16]}.v"
         self._put(place, text)
         _, *imported = self.needed([place])
-        self.compile(each for each in imported if each not in self._digests)
+        fresh, done = [each for each in imported if each not in self._digests], count(1)
+        total = len(self.needed(fresh)) + text.count("Qed.") + 1
+
+        def advance() -> None:
+            if progress:
+                progress(next(done), total)
+
+        self.compile(fresh, advance)
         if faults := [self.faults[each] for each in imported if each in self.faults]:
             return CoqOutput(False, faults[0])
         kept = self._cache / f"{self._key(place, text)}.txt"
         if kept.exists():
             return CoqOutput(True, kept.read_text(encoding="utf-8"))
-        answer = self._run("coqc", "-noglob", place)
+        answer = self._run("coqc", "-noglob", "-time", place, proved=advance)
         if answer.ok:
             with replacing(kept) as draft:
                 draft.write_text(answer.output, encoding="utf-8")
@@ -187,9 +205,11 @@ class Build:
         (self._folder / place).parent.mkdir(parents=True, exist_ok=True)
         (self._folder / place).write_text(text, encoding="utf-8")
 
-    def _run(self, program: str, *arguments: str) -> CoqOutput:
+    def _run(
+        self, program: str, *arguments: str, proved: Callable[[], None] = _nothing
+    ) -> CoqOutput:
         with self._turn:
-            return _run(self._folder, program, "-Q", ".", ROOT, *arguments)
+            return _run(self._folder, program, "-Q", ".", ROOT, *arguments, proved=proved)
 
 
 @contextmanager
@@ -205,22 +225,33 @@ def brief(output: str) -> str:
     return " ".join(errors[-1].split())[:400]
 
 
-def _run(folder: Path, *command: str) -> CoqOutput:
-    try:
-        run = subprocess.run(
-            command,
-            cwd=folder,
-            env=_MEMORY | dict(os.environ),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            timeout=SECONDS,
-        )
-    except subprocess.TimeoutExpired:
+def _run(folder: Path, *command: str, proved: Callable[[], None] = _nothing) -> CoqOutput:
+    """Under `-time`, Coq reports each sentence. Those lines are dropped, and call `proved`."""
+    lines, start = [], time.monotonic()
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=_MEMORY | dict(os.environ),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as run:
+        (limit := Timer(SECONDS, run.kill)).start()
+        try:
+            for line in run.stdout or ():
+                if not _TIMED.fullmatch(line):
+                    lines.append(line)
+                elif "[Qed.]" in line:
+                    proved()
+            run.wait()
+        finally:
+            limit.cancel()
+            run.kill()
+    if time.monotonic() - start >= SECONDS:
         return CoqOutput(False, f"it did not finish in {SECONDS:,} seconds")
-    return CoqOutput(run.returncode == 0, run.stdout)
+    return CoqOutput(run.returncode == 0, "".join(lines))
 
 
 def _digest(*pieces: str | bytes) -> str:

@@ -156,7 +156,9 @@ def _fault(build: Build, theorems: Sequence[Theorem]) -> CoqFault | None:
     return proof_fault(build, lines, proofs, ", ".join(theorem.name for theorem in theorems))
 
 
-def proof_fault(build: Build, lines: Sequence[str], term: str, names: str) -> CoqFault | None:
+def proof_fault(
+    build: Build, lines: Sequence[str], term: str, names: str, progress: Progress | None = None
+) -> CoqFault | None:
     """Compile some lines, and see that a term rests on no axiom but those allowed.
 
     `names` is what a message calls the term.
@@ -164,7 +166,7 @@ def proof_fault(build: Build, lines: Sequence[str], term: str, names: str) -> Co
     # Only these modules are imported, so an axiom from anywhere else prints with a prefix.
     imports = [f"Require Import Coq.{module}." for module in dict.fromkeys(AXIOMS.values())]
     question = [*lines, *imports, f"Definition proofs := {term}.", "Print Assumptions proofs."]
-    answer = build.ask("\n".join(question) + "\n")
+    answer = build.ask("\n".join(question) + "\n", progress)
     if not answer.ok:
         text = f"{names} does not prove the statement shown: {brief(answer.output)}"
         return _rejection(build.coq, text)

@@ -13,7 +13,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat.v4 import new_markdown_cell
 
 from lemmaformer.errors import InputError
-from lemmaformer.evidence.records import RECORDS_VARIABLE, Record
+from lemmaformer.evidence.records import FORMAL_VARIABLE, RECORDS_VARIABLE, Record
 from lemmaformer.evidence.suite.catalogue import Notebook, read
 from lemmaformer.evidence.suite.forking import ForkServer
 from lemmaformer.evidence.suite.kernel import execute, server_for
@@ -42,6 +42,7 @@ def run_all(
     jobs: int | None = None,
     progress: Progress | None = None,
     figures: Sequence[str] = (),
+    formal: str = "auto",
 ) -> list[Run]:
     """Run notebooks, `jobs` at a time, each in a kernel of its own, and draw the `figures`."""
     # The theorems take longest, so they start first.
@@ -51,13 +52,18 @@ def run_all(
     report(0, len(queue))
     workers = job_count(jobs)
     with server_for(len(queue)) as server, threads(workers) as submit:
-        for future in as_completed([submit(run, each, figures, server) for each in queue]):
+        for future in as_completed([submit(run, each, figures, server, formal) for each in queue]):
             runs[future.result().notebook] = future.result()
             report(len(runs), len(queue))
     return [runs[notebook] for notebook in notebooks]
 
 
-def run(notebook: Notebook, figures: Sequence[str], server: ForkServer | None = None) -> Run:
+def run(
+    notebook: Notebook,
+    figures: Sequence[str],
+    server: ForkServer | None = None,
+    formal: str = "auto",
+) -> Run:
     """Run one notebook. Its file is left as it is."""
     record = Record(notebook.id or notebook.place.stem)
     try:
@@ -81,6 +87,7 @@ def run(notebook: Notebook, figures: Sequence[str], server: ForkServer | None = 
 
         try:
             variables = {RECORDS_VARIABLE: str(file)}
+            variables |= {FORMAL_VARIABLE: formal} if formal != "auto" else {}
             execute(document, notebook.path.parent, variables, figures, mark, server)
         except CellExecutionError as error:
             problems.append(f"a cell raised {error.ename}: {error.evalue}")

@@ -65,7 +65,8 @@ def check(
     """
     notebooks = select(find(proofs), ids)
     coq_for(formal)
-    return verdicts_of(run_all(notebooks, jobs, progress), formal, jobs, progress)
+    runs = run_all(notebooks, jobs, progress, formal=formal)
+    return verdicts_of(runs, formal, jobs, progress)
 
 
 def verdicts_of(

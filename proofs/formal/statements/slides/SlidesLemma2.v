@@ -5,17 +5,6 @@ From Lemmaformer Require Import Model Lipschitz Networks PointMass.
 Import ListNotations.
 Open Scope R_scope.
 
-(** Ψ(x) = log of the integral of e^<x, A y>. *)
-Definition attention_potential (m : nat) (A : mat) (mu : context) (x : vec) : R :=
-  ln (mean mu (fun y => exp (dot m x (times m A y)))).
-
-(** The layer is x - η g, where g is the gradient of Ψ, and Ψ lies above its tangents. *)
-Definition attention_is_gradient_step : Prop :=
-  forall m Omega A mu x, context_on Omega mu -> let Psi := attention_potential m A mu in
-  exists g, (forall eta i, attend m A eta mu x i = x i - eta * g i) /\
-    forall v, derivable_pt_lim (fun t => Psi (fun i => x i + t * v i)) 0 (dot m v g) /\
-              Psi x + dot m v g <= Psi (fun i => x i + v i).
-
 (** With A = α and the tokens -1 and 1, every η above 2/α² stretches. *)
 Definition attention_step_is_sharp : Prop :=
   forall alpha eta, 2 < eta * alpha ^ 2 ->

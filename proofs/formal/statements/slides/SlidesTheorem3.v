@@ -14,12 +14,6 @@ Definition lipschitz_transformer (d : nat) (Omega : vec -> Prop) (f : context ->
   one_lipschitz d Omega f /\
   exists N, admissible d Omega N /\ forall mu x, context_on Omega mu -> run_network N mu x = f mu x.
 
-(** They take any two values that differ by less than W_1(mu, nu) + |x - x'|. *)
-Definition lipschitz_separators : Prop :=
-  forall d Omega mu x nu x' a b, is_bounded d Omega ->
-  context_on Omega mu -> context_on Omega nu -> ~ W1_le d mu nu (Rabs (a - b) - euclid d x x') ->
-  exists s, lipschitz_transformer d Omega s /\ s mu x = a /\ s nu x' = b.
-
 (** The centre of cell j, and the area between it and the next. *)
 Definition centre (low h : R) (j : nat) : R := low + (INR j + / 2) * h.
 Definition area_ramp (low h : R) (j : nat) (y : vec) : R :=

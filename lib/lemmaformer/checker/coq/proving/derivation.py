@@ -9,6 +9,7 @@ from flint import ctx
 from lemmaformer.checker.bounds.expression import Expression
 from lemmaformer.checker.certify.circuit import Unanalysable
 from lemmaformer.checker.certify.compiled.proof import on_built_box, prove
+from lemmaformer.checker.coq.proving.expansions import order_of
 from lemmaformer.checker.coq.proving.identities import FollowedRewriter
 from lemmaformer.checker.coq.proving.lowering import FollowedLowering, renamed
 from lemmaformer.checker.coq.proving.parts import PartFacts
@@ -32,20 +33,23 @@ _RANGE_BITS = 44
 _TEXT = """\
 Definition goal := claim T.
 Import Conclusion.
-Definition B := Region {tokens} {sides}.
-Definition named := {named}%positive.
+Definition named : list positive := {named}%positive.
 Definition P := pass_of weights named.
 Definition D := wiring_of P.
 Strategy -2 [D].
 Strategy -1 [P].
 {definitions}
+{steps}
 Definition assumed : list condition := {assumed}.
 Definition shown : list condition := {shown}.
 Definition claims := {claims}.
-Lemma checked : all_checks B weights P {parts} {outputs} {arguments} {eps} shown claims = true.
+Lemma checked : all_checks B weights P {parts} {outputs} {arguments} {eps}
+  assumed shown claims = true.
 Proof. vm_cast_no_check (eq_refl true). Qed.
 Definition result : goal :=
   conclusion B weights named P _ _ _ _ assumed _ _ eq_refl checked."""
+_STEP = "Lemma {0}_passed : passed {0} = true. Proof. vm_cast_no_check (eq_refl true). Qed."
+"""Coq keeps what it has computed. So these cost nothing, and show how far it has come."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ class _Facts:
         self.statement = statement
         targets = on_built_box(network, asked)
         bits = _RANGE_BITS + max(0, -bits_of(statement.eps)) + max(f.spread for f in targets)
-        spans = FollowedSpans(targets[0].domain, witness.effort, bits)
+        spans = FollowedSpans(targets[0].domain, witness.effort, bits, max(map(order_of, targets)))
         reader, self.rewrite = FollowedReader(spans), FollowedRewriter(spans, witness.strategy)
         terms = {f: reader.read(f) for f in dict.fromkeys(targets)}
         spans.reason = self.rewrite.passed_on
@@ -119,11 +123,18 @@ class _Facts:
     def derivation(self, shown: dict[Proviso, Fact]) -> Derivation:
         statement, script = self.statement, Script()
         assumed = tuple(proviso for proviso in statement.provisos if proviso not in shown)
+        sides = [
+            record("Side", s.feature, _scope(s.token), record("Span", *map(literal, s.span)))
+            for s in statement.sides
+        ]
+        denominators = [
+            self.ties[p.formula].trees[p.requirement.step]
+            for p in assumed
+            if p.formula.is_singular and p.requirement.need == "NonZero"
+        ]
+        region = script.write(record("Region", statement.tokens, sides, denominators))
+        script.lines.append(f"Definition B := {region}.")
         values = {
-            "sides": [
-                record("Side", s.feature, _scope(s.token), record("Span", *map(literal, s.span)))
-                for s in statement.sides
-            ],
             "parts": [*self.parts.facts.values()],
             "outputs": self.outputs,
             "arguments": [*shown.values()],
@@ -136,9 +147,9 @@ class _Facts:
         }
         written = {name: script.write(value) for name, value in values.items()}
         text = _TEXT.format(
-            tokens=statement.tokens,
             named=coq_list(map(str, self.parts.named)),
             definitions="\n".join(script.lines),
+            steps="\n".join(_STEP.format(script.write(f)) for f in self.parts.facts.values()),
             **written,
         )
         return Derivation(text, assumed)

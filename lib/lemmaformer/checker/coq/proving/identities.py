@@ -9,7 +9,7 @@ from functools import reduce
 
 from lemmaformer.checker.coq.proving.ranges import FollowedSpans, Ranged
 from lemmaformer.checker.coq.proving.script import CoqTerm, Deferred, Fact, algebra, rule
-from lemmaformer.checker.coq.proving.trees import binary, constant, raised
+from lemmaformer.checker.coq.proving.trees import binary, constant, itself, raised
 from lemmaformer.checker.coq.verbatim import NotInCoq
 from lemmaformer.checker.rewriting.identities import Rewriter, Strategy
 from lemmaformer.checker.rewriting.terms import (
@@ -21,7 +21,7 @@ from lemmaformer.checker.rewriting.terms import (
     total,
     without_scale,
 )
-from lemmaformer.network.boxes import sign_of
+from lemmaformer.network.boxes import Span, sign_of
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,12 @@ class FollowedRewriter(Rewriter):
                     queue.append(other)
         if b not in paths:
             raise NotInCoq("there is no rule for an identity that its compiler used")
-        edges = paths[b] or [algebra(self.tree(a), self.tree(a))]
+        edges = paths[b] or [itself(self.tree(a))]
         return reduce(lambda p, q: rule("joined", p, q), edges)
 
-    def passed_on(self, span: Ranged, u: Term) -> Fact:
+    def passed_on(self, span: Span, u: Term) -> Fact:
         """A term has the range of one that it equals."""
+        assert isinstance(span, Ranged)
         return Deferred(lambda: rule("transferred", self.equal(u, span.term), span.fact))
 
     def __call__(self, u: Term) -> Term:

@@ -7,7 +7,6 @@ from fractions import Fraction
 from lemmaformer.checker.coq.proving.ranges import FollowedSpans, Ranged, head_range
 from lemmaformer.checker.coq.proving.script import CoqTerm, Fact, algebra, expr, interval, rule
 from lemmaformer.checker.coq.proving.trees import binary, constant, head, leaf, raised, weighted
-from lemmaformer.checker.coq.verbatim import NotInCoq
 from lemmaformer.checker.rewriting.cores import as_power, is_affine
 from lemmaformer.checker.rewriting.graph import Part, Quantity
 from lemmaformer.checker.rewriting.identities import Strategy
@@ -27,7 +26,7 @@ class Summand:
 
 
 @dataclass(frozen=True)
-class Exact(Quantity):
+class Followed(Quantity):
     """A quantity whose value is `tree`. By the fact `summed`, that is the form `summands`."""
 
     tree: CoqTerm
@@ -36,14 +35,13 @@ class Exact(Quantity):
     summed: Fact
 
 
-def exact(quantity: Quantity) -> Exact:
-    """The quantity itself, if its value was followed."""
-    if not isinstance(quantity, Exact):
-        raise NotInCoq("there is no rule for a maximum of two parts that differ by a constant")
+def exact(quantity: Quantity) -> Followed:
+    """The quantity itself. The value of each is followed."""
+    assert isinstance(quantity, Followed)
     return quantity
 
 
-def renamed(q: Quantity, tree: CoqTerm, *known: Fact, expand: bool = False) -> Exact:
+def renamed(q: Quantity, tree: CoqTerm, *known: Fact, expand: bool = False) -> Followed:
     """The same quantity, written as an expression that algebra shows to be equal."""
     q = exact(q)
     same = algebra(tree, q.tree, known, expand=expand)
@@ -56,14 +54,14 @@ def sum_tree(summands: Form) -> CoqTerm:
     return weighted(addends, constant(summands.get(CONSTANT, 0)))
 
 
-def _kept(q: Quantity) -> Exact:
+def _kept(q: Quantity) -> Followed:
     return renamed(q, expr("Un", "Kept", exact(q).tree))
 
 
-def _of_summand(q: Quantity, summand: Summand) -> Exact:
+def _of_summand(q: Quantity, summand: Summand) -> Followed:
     summands = {summand: Fraction(1)}
     summed = algebra(summand.tree, sum_tree(summands))
-    return Exact(q.form, q.slack, q.span, summand.tree, summand.ranged, summands, summed)
+    return Followed(q.form, q.slack, q.span, summand.tree, summand.ranged, summands, summed)
 
 
 class FollowedLowering(Lowering):
@@ -76,7 +74,7 @@ class FollowedLowering(Lowering):
         self.tree = spans.tree
         self.summands: dict[int, Summand] = {}
 
-    def lower(self, u: Term) -> Exact:
+    def lower(self, u: Term) -> Followed:
         if u not in self._done:
             named = renamed(super().lower(u), self.tree(u))
             self._done[u] = replace(named, ranged=self.spans(u).fact)
@@ -84,16 +82,16 @@ class FollowedLowering(Lowering):
 
     def _mixed(
         self, addends: Iterable[tuple[Quantity, Fraction | int]], plus: Fraction | int = 0
-    ) -> Exact:
+    ) -> Followed:
         pairs = [(exact(q), w) for q, w in addends]
         q = super()._mixed(pairs, plus)
         tree = weighted(((w, a.tree) for a, w in pairs), constant(plus))
         ranged = self.spans.enclosed(tree, [a.ranged for a, _ in pairs])
         summands = combine(((w, a.summands) for a, w in pairs), plus)
         summed = algebra(tree, sum_tree(summands), [a.summed for a, _ in pairs])
-        return Exact(q.form, q.slack, q.span, tree, ranged, summands, summed)
+        return Followed(q.form, q.slack, q.span, tree, ranged, summands, summed)
 
-    def _with_rest(self, q: Quantity, rest: CoqTerm, ranged: Fact) -> Exact:
+    def _with_rest(self, q: Quantity, rest: CoqTerm, ranged: Fact) -> Followed:
         """The quantity plus a tiny rest, which the network leaves out."""
         zero = Fraction(0)
         left_out = _of_summand(Quantity({}, zero, (zero, zero)), Summand(rest, ranged))
@@ -101,8 +99,8 @@ class FollowedLowering(Lowering):
 
     def _constant(self, span: Span) -> Quantity:
         q = super()._constant(span)
-        if not isinstance(span, Ranged):
-            raise NotInCoq("there is no rule for the square of a part that is constant")
+        if not isinstance(span, Ranged):  # `_square` follows this one.
+            return q
         value, tree = q.form.get(CONSTANT, Fraction(0)), self.tree(span.term)
         result = self._mixed([], value)
         if span.term.rational is None:
@@ -154,14 +152,42 @@ class FollowedLowering(Lowering):
             q = self._with_rest(q, rest, self.spans.enclosed(rest, [a.ranged, b.ranged]))
         return renamed(q, binary("Mul", a.tree, b.tree), expand=True)
 
+    def _tight_range(self, q: Followed) -> Fact:
+        """The range of the summands that are left, where others have cancelled."""
+        ranges = [each.ranged for each in q.summands if each != CONSTANT]
+        return rule("transferred", q.summed, self.spans.enclosed(sum_tree(q.summands), ranges))
+
+    def _square(self, a: Quantity) -> Quantity:
+        q, a = super()._square(a), exact(a)
+        if a.weights:
+            return q
+        value, tree = q.form.get(CONSTANT, Fraction(0)), raised(a.tree, 2)
+        rest = binary("Sub", tree, constant(value))
+        ranged = self.spans.enclosed(rest, [self._tight_range(a)])
+        whole = self._with_rest(self._mixed([], value), rest, ranged)
+        return replace(renamed(whole, tree), slack=q.slack, span=q.span)
+
     def _larger(self, candidates: list[Quantity]) -> Quantity:
         q = exact(super()._larger(candidates))
         best = max(candidates, key=lambda each: each.span[0])
         for low in (exact(c) for c in candidates if c is not best and c.span[1] <= best.span[0]):
-            tree = binary("Max", low.tree, q.tree)
-            excess = rule("excess_range", low.ranged, q.ranged)
-            q = renamed(self._with_rest(q, binary("Sub", tree, q.tree), excess), tree)
+            gap = self.spans.enclosed(binary("Sub", low.tree, q.tree), [low.ranged, q.ranged])
+            q = self._above(low, q, gap)
         return q
+
+    def _higher(self, lower: Quantity, higher: Quantity, span: Span) -> Quantity:
+        q, lower, higher = super()._higher(lower, higher, span), exact(lower), exact(higher)
+        gap = renamed(
+            self._mixed([(lower, 1), (higher, -1)]), binary("Sub", lower.tree, higher.tree)
+        )
+        return replace(
+            self._above(lower, higher, self._tight_range(gap)), slack=q.slack, span=q.span
+        )
+
+    def _above(self, low: Followed, q: Followed, gap: Fact) -> Followed:
+        """The maximum of the two, which is q or nearly so by the range `gap` of low - q."""
+        tree, excess = binary("Max", low.tree, q.tree), rule("excess_range", low.tree, q.tree, gap)
+        return renamed(self._with_rest(q, binary("Sub", tree, q.tree), excess), tree)
 
     def _excess_at(self, token: int, a: Quantity) -> tuple[Quantity, Fraction]:
         excess, low = super()._excess_at(token, a)

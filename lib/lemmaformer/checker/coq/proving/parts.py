@@ -1,6 +1,6 @@
 """For each part, the fact that its neurons compute it, with the data that Coq's rule needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count
 from math import ceil
@@ -8,11 +8,13 @@ from math import ceil
 from lemmaformer.checker.certify.compiled.curves import CurveGadget
 from lemmaformer.checker.certify.compiled.folds import parabola
 from lemmaformer.checker.certify.compiled.proof import WitnessProof
+from lemmaformer.checker.coq.proving.expansions import order_of
 from lemmaformer.checker.coq.proving.lowering import FollowedLowering, Summand, exact
+from lemmaformer.checker.coq.proving.proxies import proxies
 from lemmaformer.checker.coq.proving.script import CoqTerm, Fact, interval, near_rule, record
 from lemmaformer.checker.coq.verbatim import NotInCoq
 from lemmaformer.checker.rewriting.graph import Graph, Quantity
-from lemmaformer.checker.rewriting.lowering import GUARD_BITS, needed_parts, pruned
+from lemmaformer.checker.rewriting.lowering import needed_parts, pruned
 from lemmaformer.checker.rewriting.witness import Place
 from lemmaformer.network import Attention, Transformer
 from lemmaformer.network.boxes import size_of
@@ -20,6 +22,7 @@ from lemmaformer.network.forms import CONSTANT
 from lemmaformer.network.scalars import bits_of, on_grid
 
 _MOST_MARGIN = Fraction(1, 12)
+_SPARE_BITS = 10
 _LINE_DEGREE, _SERIES_DEGREE = 2, 7
 """Of the Taylor models that compare a gadget with its function."""
 
@@ -106,14 +109,19 @@ class PartFacts:
             1 + min(self._slope_margin, Fraction(1, 64 if place.folds else 4096))
         )
         scale = max(abs(place.constant), slope * size_of(argument.span), distance)
+        bits = _SPARE_BITS + bits_of(scale / distance)
+        bits += max(0, -bits_of(self._margin or _MOST_MARGIN))
+        function = proof.graph.parts[position].function
+        assert function
+        proxy_error = _short(distance * self._margin / 4, Fraction(1))
         said = record(
             "Promise",
             _short(distance, self._margin),
             _short(slope, min(self._slope_margin, Fraction(1, 4096))),
-            GUARD_BITS // 2
-            + bits_of(scale / distance)
-            + max(0, -bits_of(self._margin or _MOST_MARGIN)),
+            2 * bits if order_of(function) else bits,
             _SERIES_DEGREE if place.folds else _LINE_DEGREE,
+            [p for knots in _runs(gadget) for p in proxies(function, knots, proxy_error)],
+            proxy_error,
         )
         listed = [
             record("Hinge", self._numbers[name], hinge.rise, hinge.knot, gadget.weights[name])
@@ -144,6 +152,16 @@ class PartFacts:
             neurons, between = [self._numbers[n] for n in clamp], interval((left.knot, right.knot))
             series.append(record("Series", *neurons, left.rise, between, squares, weights))
         return series
+
+
+def _runs(gadget: CurveGadget) -> Iterator[list[Fraction]]:
+    """Runs of knots within the argument's range, between which the gadget is a line."""
+    read = {name for argument in gadget.arguments.values() for name in argument}
+    clamps = sorted(unit.knot for name, unit in gadget.relus.items() if name in read)
+    knots = sorted({unit.knot for unit in gadget.relus.values()})
+    ends = [gadget.reach[0], *clamps, gadget.reach[1]]
+    for low, high in zip(ends[::2], ends[1::2], strict=False):
+        yield [knot for knot in knots if max(low, ends[0]) <= knot <= min(high, ends[-1])]
 
 
 def _noise(gadget: CurveGadget) -> Fraction:

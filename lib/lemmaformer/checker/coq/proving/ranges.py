@@ -36,12 +36,16 @@ def head_range(kind: str, operands: list[CoqTerm], value: Fact) -> Fact:
 
 
 class FollowedSpans(Spans):
-    """Coq computes with `bits` bits. `reason` justifies a range that is passed to a term."""
+    """Coq computes with `bits` bits. `reason` justifies a range that is passed to a term.
 
-    def __init__(self, domain: Domain, effort: int, bits: int) -> None:
+    It takes twice as many for divided differences, which have at most this `order`.
+    """
+
+    def __init__(self, domain: Domain, effort: int, bits: int, order: int) -> None:
         super().__init__(domain, effort)
-        self.bits, self.tree = bits, Trees(domain.shape[1])
-        self.reason: Callable[[Ranged, Term], Fact]
+        self.bits, self.tree = bits * (2 if order else 1), Trees(domain.shape[1], order, bits)
+        self._rounding = Fraction(1, 2**bits)
+        self.reason: Callable[[Span, Term], Fact]
 
     def __call__(self, u: Term) -> Ranged:
         span = super().__call__(u)
@@ -57,8 +61,8 @@ class FollowedSpans(Spans):
             return
         weight, inner, offset = as_line(u)
         told = span_of_sum([(1 / weight, span), (-1 / weight, self(offset))])
-        of_u = of_inner = self.reason(span, u) if isinstance(span, Ranged) else None
-        if of_u and inner is not u:
+        of_u = of_inner = self.reason(span, u)
+        if inner is not u:
             solved = binary("Div", binary("Sub", self.tree(u), self.tree(offset)), constant(weight))
             same = algebra(self.tree(inner), solved)
             of_inner = rule("transferred", same, self.enclosed(solved, [of_u]))
@@ -106,7 +110,7 @@ class FollowedSpans(Spans):
         axes = [i for i, a in enumerate(arguments) if a in u.repeated or len(arguments) == 1]
         ends = []
         for end, outwards in zip(span, (-1, 1), strict=True):
-            room = max(abs(end) * 2**16, size_of(span) * 2**6) / 2**self.bits
+            room = max(abs(end) * 2**16, size_of(span) * 2**6) * self._rounding
             ends.append(on_grid(end + outwards * room, room / 4) if room else end)
         return rule(
             "enclosed",
@@ -119,9 +123,8 @@ class FollowedSpans(Spans):
         )
 
 
-def _narrowed(known: Ranged, span: Span, fact: Fact | None) -> Ranged:
-    """Without a fact, Coq keeps the wider range."""
+def _narrowed(known: Ranged, span: Span, fact: Fact) -> Ranged:
     both = common(span, known)
-    if fact is None or both == known:
+    if both == known:
         return Ranged(both, known.term, known.fact)
     return Ranged(both, known.term, rule("intersected", known.fact, fact))

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cache, reduce
 
 from lemmaformer.checker.bounds.domain import Domain
 from lemmaformer.checker.bounds.expression import REDUCTIONS
+from lemmaformer.checker.bounds.removable import without_singularities
 from lemmaformer.checker.coq.proving.ranges import FollowedSpans, Ranged
 from lemmaformer.checker.coq.proving.script import CoqTerm, Fact, algebra, expr, rule
-from lemmaformer.checker.coq.proving.trees import binary, constant, verbatim_trees
+from lemmaformer.checker.coq.proving.trees import binary, constant, itself, verbatim_trees
 from lemmaformer.checker.coq.verbatim import Verbatim
 from lemmaformer.checker.rewriting.reading import Reader
+from lemmaformer.checker.rewriting.reductions import at_own_token
 from lemmaformer.checker.rewriting.spans import NoSpan, Spans
-from lemmaformer.checker.rewriting.terms import Term, number, scaled
-from lemmaformer.network.boxes import sign_of
+from lemmaformer.checker.rewriting.terms import Term, call, number, scaled
+from lemmaformer.graphs import reached
+from lemmaformer.network.boxes import Span, sign_of
 
 _ARITHMETIC = ("+", "-", "*", "/")
 
@@ -47,7 +51,10 @@ class FollowedReader(Reader):
                 return algebra(signed, tree(result), [law])
             return algebra(signed, tree(result), expand=True)
 
-        def among_values(span: Ranged, result: Term) -> Fact:
+        def among_values(span: Span, result: Term) -> Fact:
+            if not isinstance(span, Ranged):  # Of the denominator of a softmean, written out.
+                own = spans(call("exp", at_own_token(score)))
+                return rule("weights_range", tree(score), own.fact, spans(result).fact)
             fact = spans.enclosed(body, [span.fact])
             if operation in ("greatest", "least"):
                 fact = spans.enclosed(signed, [rule("greatest_range", fact)])
@@ -76,11 +83,18 @@ class Ties:
         self.trees = verbatim_trees(formula)
         self._plain = Reader(Spans(self.spans.domain, self.spans.effort))
         self._equal: dict[int, Fact] = {}
+        self._with_limits = cache(
+            lambda index: (
+                without_singularities(formula.simplified(index))
+                if formula.is_singular
+                else formula.simplified(index)
+            )
+        )
         divisors = (self.range(r.step) for r in formula.requirements if r.need == "NonZero")
         self._divisors = [span.fact for span in divisors if span and sign_of(span)]
 
     def term(self, index: int) -> Term:
-        return self._plain.read(self.formula.simplified(index))
+        return self._plain.read(self._with_limits(index))
 
     def range(self, index: int) -> Ranged | None:
         """The range of the step's term, if one is found."""
@@ -97,6 +111,8 @@ class Ties:
                 whole, fact = self.reader.reductions[key]
                 known = map(self.equal, step.arguments)
                 fact = rule("joined", algebra(written, whole, known), fact)
+            elif self._with_limits(index).steps != self.formula.simplified(index).steps:
+                fact = self._off_the_poles(index)
             else:
                 normal = self.spans.tree(self.term(index))
                 fact = algebra(written, normal, self._beyond(index), divisors=self._divisors)
@@ -109,14 +125,57 @@ class Ties:
             return None
         return step.operation, *map(self.term, step.arguments)
 
+    def _is_call(self, index: int) -> bool:
+        step = self.formula.steps[index]
+        if step.operation == "^":
+            return self.formula.whole(step.arguments[1]) is None
+        return bool(step.arguments) and step.operation not in _ARITHMETIC
+
+    def _arithmetic(self, index: int) -> Iterator[int]:
+        """A step and those that it computes with, down to the nearest calls of functions."""
+        yield index
+        if not self._is_call(index):
+            for argument in self.formula.steps[index].arguments:
+                yield from self._arithmetic(argument)
+
+    def _off_the_poles(self, index: int) -> Fact:
+        """A step equals its term, which has no pole, where none of its denominators vanishes."""
+        tree, u, arguments = self.spans.tree, self.term(index), self.formula.steps[index].arguments
+        below = dict.fromkeys(i for argument in arguments for i in self._arithmetic(argument))
+        calls = arguments if self._is_call(index) else filter(self._is_call, below)
+        known, parts = [*map(self.equal, calls)], reached([u], lambda part: part.children)
+        laws = [law for part in parts for law in tree.laws(part)]
+
+        def expanded(written: CoqTerm, first: list[Fact]) -> Fact:
+            """Each round expands the functions that the round before has brought out."""
+            rounds = [first, *(laws for part in parts if tree.laws(part))]
+            return reduce(lambda p, facts: rule("substituted", facts, p), rounds, itself(written))
+
+        divisors = []
+        for step in (r.step for r in self.formula.requirements if r.need == "NonZero"):
+            if step in below and not self._is_call(index):
+                written, span = self.trees[step], self.range(step)
+                if span and sign_of(span):
+                    fact = rule("transferred", self.equal(step), span.fact)
+                else:
+                    fact, written = (
+                        rule("assumed_nonzero", written),
+                        binary("Div", written, written),
+                    )
+                divisors.append(rule("transferred", expanded(written, known), fact))
+        for child, k in (member for p in parts if p.kind == "product" for member in p.members):
+            if k < 0:
+                same = expanded(tree(child), [])
+                divisors.append(rule("transferred", same, self.spans(child).fact))
+        sides = expanded(self.trees[index], known), expanded(tree(u), [])
+        return rule("cross_multiplied", divisors, *sides)
+
     def _beyond(self, index: int) -> Iterator[Fact]:
         """Facts for the outermost parts that algebra cannot do: reductions, and sqrt(4) = 2."""
         step = self.formula.steps[index]
-        is_whole_power = step.operation == "^" and self.formula.whole(step.arguments[1]) is not None
-        is_function = step.arguments and step.operation not in _ARITHMETIC and not is_whole_power
         if step.operation in REDUCTIONS:
             yield self.equal(index)
-        elif is_function and self.formula.rational(index) is not None:
+        elif self._is_call(index) and self.formula.rational(index) is not None:
             yield rule("pinned", self.spans.enclosed(self.trees[index], []))
         else:
             for argument in step.arguments:

@@ -1,22 +1,20 @@
 """Formulas as expressions of `networks/Expressions.v`."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from lemmaformer.checker.coq.proving.script import CoqTerm, expr, record
+from lemmaformer.checker.bounds.operations import DIVIDED, FUNCTIONS
+from lemmaformer.checker.coq.proving.expansions import taylor_bound
+from lemmaformer.checker.coq.proving.script import CoqTerm, Fact, algebra, expr, record, rule
 from lemmaformer.checker.coq.statement import decimal_parts
-from lemmaformer.checker.coq.verbatim import NotInCoq, Verbatim
+from lemmaformer.checker.coq.verbatim import Verbatim
 from lemmaformer.checker.rewriting.cores import as_line, as_power, groups
-from lemmaformer.checker.rewriting.terms import Term, product, total
+from lemmaformer.checker.rewriting.terms import Term, call, product, total
 
-_UNARY = {
-    **{name: name.capitalize() for name in ("exp", "sqrt", "sin", "cos", "tan", "asin", "acos")},
-    **{name: name.capitalize() for name in ("atan", "sinh", "cosh", "tanh", "sigmoid", "softplus")},
-    "log": "Ln",
-    "abs": "Abs",
-}
+_UNARY = {name: name.capitalize() for name in (*FUNCTIONS, "sqrt")} | {"log": "Ln"}
 _BINARY = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "max": "Max", "min": "Min"}
 _OVER = {"sum": "Total", "mean": "Mean", "greatest": "Greatest", "least": "Least"}
 
@@ -68,17 +66,44 @@ def head_score(operands: Sequence[CoqTerm]) -> CoqTerm:
     return score
 
 
-class Trees:
-    """Gives each term an expression. That of its core is a part of it."""
+def itself(tree: CoqTerm) -> Fact:
+    return algebra(tree, tree)
 
-    def __init__(self, tokens: int) -> None:
-        self.tokens = tokens
+
+def _horner(coefficients: Sequence[Fraction], h: CoqTerm, last: CoqTerm) -> CoqTerm:
+    for coefficient in reversed(coefficients):
+        last = binary("Add", constant(coefficient), binary("Mul", h, last))
+    return last
+
+
+@dataclass(frozen=True)
+class _Expansion:
+    """A function's `differences` by their order, and `laws` that write it in terms of them."""
+
+    differences: list[CoqTerm]
+    laws: list[Fact]
+
+
+class Trees:
+    """Gives each term an expression. That of its core is a part of it.
+
+    No divided difference has more than the given `order`, and a rounded limit keeps `bits` bits.
+    """
+
+    def __init__(self, tokens: int, order: int, bits: int) -> None:
+        self.tokens, self._order, self._bits = tokens, order, bits
         self._known: dict[Term, CoqTerm] = {}
 
     def __call__(self, u: Term) -> CoqTerm:
         if u not in self._known:
             self._known[u] = self._tree(u) if u.children else self._leaf(u)
         return self._known[u]
+
+    def laws(self, u: Term) -> list[Fact]:
+        """If the term stands for a limit, the facts that tie it to functions of the language."""
+        if u.kind == "xlogx":
+            return [rule("bounded_logarithm", self(u.children[0]))]
+        return self._expansion(u).laws if u.kind.startswith(DIVIDED) else []
 
     def _leaf(self, u: Term) -> CoqTerm:
         if u.rational is not None:
@@ -105,9 +130,33 @@ class Trees:
         if u.kind == "root":
             is_square_root = u.children[1].rational == Fraction(1, 2)
             return expr("Un", "Sqrt", operands[0]) if is_square_root else binary("Root", *operands)
-        if u.kind not in _UNARY:
-            raise NotInCoq(f"there is no rule for the function {u.kind}")
+        if u.kind == "xlogx":
+            value = binary("Mul", operands[0], expr("Un", "Ln", operands[0]))
+            size = binary("Mul", constant(2), expr("Un", "Sqrt", operands[0]))
+            return binary(record("Squeezed", Fraction(1)), value, size)
+        if u.kind.startswith(DIVIDED):
+            return self._expansion(u).differences[int(u.numbers[0])]
         return expr("Un", _UNARY[u.kind], operands[0])
+
+    def _expansion(self, difference: Term) -> _Expansion:
+        """All orders share one remainder, so that algebra can relate them."""
+        order, children = int(difference.numbers[0]), difference.children
+        function = call(difference.kind.removeprefix(DIVIDED), *children[:-order])
+        bound = taylor_bound(function, children[-order:], self._order, self._bits)
+        whole, u, (*lower, last) = self(function), self(children[0]), bound.coefficients
+        h, degree = binary("Sub", u, constant(bound.centre)), len(lower)
+        rest = binary("Sub", whole, polynomial := _horner(lower, h, constant(last)))
+        remainder = binary(
+            record("Squeezed", bound.steepness * bound.reach),
+            binary(record("Times", -degree), h, rest),
+            weighted([(bound.steepness, expr("Un", "Abs", h))], constant(bound.slack)),
+        )
+        numbers = bound.centre, bound.reach, bound.slack, bound.steepness
+        divided = rule("divided", 2 * self._bits, degree, u, rest, *numbers)
+        law = rule("substituted", [divided], algebra(binary("Add", polynomial, rest), whole))
+        top = binary("Add", constant(last), remainder)
+        differences = [_horner(lower[m:], h, top) for m in range(degree + 1)]
+        return _Expansion(differences, [itself(remainder), rule("flipped", law)])
 
     def _sum(self, u: Term) -> CoqTerm:
         if u.leaves and (line := as_line(u))[1] is not u:
