@@ -10,6 +10,7 @@ from gmpy2 import mpq
 from lemmaformer.checker.certify import majority
 from lemmaformer.checker.certify.circuit import Abs, Circuit, Product, Relu, Unanalysable
 from lemmaformer.checker.certify.products import with_products
+from lemmaformer.checker.certify.strips import cells_and_strips
 from lemmaformer.checker.certify.unrolling import unroll
 from lemmaformer.constructions.compact.approximator import median_of
 from lemmaformer.constructions.compact.horner import multiply
@@ -164,6 +165,6 @@ def test_spans_and_strips_fill_the_axis_and_strips_never_meet():
     (x,) = variables(1)
     relus = relu(8 * x - 1) + 2 * relu(2 - 8 * x) + 3 * relu(3 - 8 * x) + 5 * relu(4 - 8 * x)
     vote, eighths = circuit_of([x], relus), [(mpq(k, 8), mpq(k + 1, 8)) for k in range(4)]
-    spans, strips = majority.cells_and_strips(vote, 1, excuse=True)
+    spans, strips = cells_and_strips(vote, 1, excuse=True)
     assert (spans, strips) == ([[*eighths[::2], (mpq(1, 2), 1)]], [eighths[1::2]])
-    assert majority.cells_and_strips(vote, 1, excuse=False) == ([[*eighths, (mpq(1, 2), 1)]], [[]])
+    assert cells_and_strips(vote, 1, excuse=False) == ([[*eighths, (mpq(1, 2), 1)]], [[]])

@@ -29,6 +29,7 @@ from lemmaformer.checker.certify.circuit import (
 )
 from lemmaformer.checker.certify.gadgets import merged, with_lines, with_squares
 from lemmaformer.checker.certify.products import with_products
+from lemmaformer.checker.certify.strips import _pieces, cells_and_strips, forgiven
 from lemmaformer.checker.certify.structure import Votes
 from lemmaformer.checker.language.parser import parse
 from lemmaformer.network import Attention, Embedding, Head, Matrix, compose
@@ -298,7 +299,7 @@ def test_votes_are_counted_and_each_comparison_is_checked(monkeypatch):
 def test_no_strip_starts_at_an_end_and_each_axis_has_its_own():
     nodes = {2: Relu(form(1, n1=-4)), 3: Relu(form(1, n1=-2)), 4: Relu(form("-1/4", n0="1/2"))}
     nodes[5] = Relu(form("-3/8", n0="1/2"))
-    found, strips = majority.cells_and_strips(Circuit(nodes, {}), 2, excuse=True)
+    found, strips = cells_and_strips(Circuit(nodes, {}), 2, excuse=True)
     assert found == [spans((0, "1/2"), ("1/2", "3/4"), ("3/4", 1)), spans((0, "1/4"), ("1/2", 1))]
     assert strips == [[], spans(("1/4", "1/2"))]
     assert majority.most_excused([[[]], [[]]]) == 0
@@ -312,13 +313,13 @@ def notch(low, high, name=1):
 
 def test_as_many_narrow_pieces_are_forgiven_as_the_tree_can_bear(monkeypatch):
     votes = notch("0.2", "0.25"), notch("0.5", "0.6"), notch("0.55", "0.7")
-    assert medians.forgiven(votes, votes, 1) == [
+    assert forgiven(votes, votes, 1) == [
         [spans((0, "0.2"), ("0.25", 1))],
         [spans((0, "0.5"), ("0.6", 1))],
         [spans((0, "0.55"), ("0.55", "0.7"), ("0.7", 1))],
     ]
     same = (votes[0],) * 3
-    assert medians.forgiven(same, same, 1)[0] == [spans((0, "0.2"), ("0.2", "0.25"), ("0.25", 1))]
+    assert forgiven(same, same, 1)[0] == [spans((0, "0.2"), ("0.2", "0.25"), ("0.25", 1))]
     cut = [[spans((0, "0.2"), ("0.25", 1))], [list(UNIT)], [list(UNIT)]]
     for most in 1, 2:
         monkeypatch.setattr(medians, "MAX_CASES", most)
@@ -328,12 +329,12 @@ def test_as_many_narrow_pieces_are_forgiven_as_the_tree_can_bear(monkeypatch):
 def test_an_axis_is_cut_where_later_neurons_bend_too(monkeypatch):
     nodes = {2: Abs(form(-1, n1=2)), 3: Abs(form(-1, n2=2)), 4: Abs(form(-1, n3=2))}
     vote = Circuit(nodes | {5: Relu(form(-1, n0=3)), 6: Relu(form(-1, n0=1, n1=1))}, {})
-    assert medians._pieces(vote, 0, 2) == spans((0, "1/3"), ("1/3", 1))
-    monkeypatch.setattr(medians, "PIECES_A_NEURON", F(8, 5))
-    assert medians._pieces(vote, 1, 2) == [(F(k, 8), F(k + 1, 8)) for k in range(8)]
-    monkeypatch.setattr(medians, "PIECES_A_NEURON", F(7, 5))
+    assert _pieces(vote, 0, 2) == spans((0, "1/3"), ("1/3", 1))
+    monkeypatch.setattr("lemmaformer.checker.certify.strips.PIECES_A_NEURON", F(8, 5))
+    assert _pieces(vote, 1, 2) == [(F(k, 8), F(k + 1, 8)) for k in range(8)]
+    monkeypatch.setattr("lemmaformer.checker.certify.strips.PIECES_A_NEURON", F(7, 5))
     with pytest.raises(Unanalysable, match="too many pieces"):
-        medians._pieces(vote, 1, 2)
+        _pieces(vote, 1, 2)
 
 
 def test_a_plan_holds_each_function_against_all_of_its_targets(monkeypatch):

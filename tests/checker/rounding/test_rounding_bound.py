@@ -290,9 +290,10 @@ def test_leaving_out_dead_units_keeps_each_rows_bound(positions):
     table = memorize(rng.random((150, 1, 2)), rng.random(150), positions=positions)
     points = np.array(table.claimed_error.points, float).T[None].transpose(0, 2, 1)
     X = Tracked(points, points, np.full_like(points, 1e-7))
-    whole, pruned = (
-        errors(Format(53), 2).run(layers_of(table), X) for errors in (ErrorPass, RowPass)
-    )
+    with np.errstate(divide="ignore"):
+        whole, pruned = (
+            errors(Format(53), 2).run(layers_of(table), X) for errors in (ErrorPass, RowPass)
+        )
     assert len(np.unique(whole.low)) > 100
     for key in ("low", "high", "error"):
         np.testing.assert_allclose(getattr(pruned, key), getattr(whole, key), 1e-3, 1e-12)

@@ -94,25 +94,17 @@ def _is_majority(count: int, gates: list[tuple[int, int]], output: int) -> bool:
     return True
 
 
-def cells_and_strips(vote: Circuit, dimension: int, *, excuse: bool) -> tuple[Intervals, Intervals]:
-    """Cut each axis where the vote's ReLU units bend, into spans to check and strips to excuse.
+def gaps(spans: Intervals) -> Intervals:
+    """The open strips that a vote's spans leave on each axis of the cube.
 
-    A piece that ends where a falling ReLU unit bends is taken for a strip. This is a guess, and a
-    wrong one can only make the proof fail. The ends of the cube, and of every strip, stay in a
-    span.
+    A gap at an end of the axis is made to reach past it, so that it holds that end.
     """
-    relus = vote.relus(dimension)
-    falling = {(axis, bend) for axis, bend, slope in relus if slope < 0}
-    spans: list[list[Span]] = [[] for _ in range(dimension)]
-    strips: list[list[Span]] = [[] for _ in range(dimension)]
-    for axis in range(dimension):
-        cuts = sorted({mpq(0), mpq(1), *(bend for i, bend, _ in relus if i == axis)})
-        after_span = False
-        for piece in pairwise(cuts):
-            is_strip = excuse and after_span and (axis, piece[1]) in falling
-            (strips if is_strip else spans)[axis].append(piece)
-            after_span = not is_strip
-    return spans, strips
+    found: list[list[Span]] = []
+    for axis in spans:
+        ends = [(mpq(-1), mpq(-1)), *sorted(axis), (mpq(2), mpq(2))]
+        between = ((before[1], after[0]) for before, after in pairwise(ends))
+        found.append([(a, b) for a, b in between if max(a, 0) < min(b, 1)])
+    return found
 
 
 def most_excused(strips: Sequence[Intervals]) -> int:

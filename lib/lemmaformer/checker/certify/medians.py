@@ -16,8 +16,7 @@ from typing import TypeAlias
 
 from gmpy2 import mpq
 
-from lemmaformer.checker.certify.circuit import Abs, Circuit, Intervals, Relu, Unanalysable
-from lemmaformer.network.boxes import Span
+from lemmaformer.checker.certify.circuit import Circuit, Intervals, Relu
 from lemmaformer.network.forms import CONSTANT, Form, combine
 
 Tree: TypeAlias = "Circuit | tuple[Tree, Tree, Tree]"
@@ -25,8 +24,6 @@ Tree: TypeAlias = "Circuit | tuple[Tree, Tree, Tree]"
 
 MAX_CASES = 100_000
 """Combinations of excused votes, one from each axis, that are tried."""
-PIECES_A_NEURON = 4
-"""A staircase cuts its axis about once a neuron. Folds that were not recognised do far more."""
 
 
 def median_tree(circuit: Circuit) -> Tree:
@@ -64,22 +61,6 @@ def _three(circuit: Circuit) -> tuple[Form, Form, Form] | None:
     return a, combine([(1, a), (1, b_a)]), c
 
 
-def forgiven(tree: Tree, votes: Sequence[Circuit], dimension: int) -> list[Intervals]:
-    """For each vote, the spans on which it must be good, so that the whole tree is good.
-
-    Each axis is cut where the vote bends along it. As many of the narrowest pieces are excused as
-    the tree can bear. That is a guess at the strips, and a wrong one can only make the proof fail.
-    """
-    pieces = [[_pieces(vote, axis, dimension) for axis in range(dimension)] for vote in votes]
-    widths = sorted({high - low for vote in pieces for axis in vote for low, high in axis})
-
-    def spans(least: mpq) -> list[Intervals]:
-        return [[[p for p in axis if p[1] - p[0] >= least] for axis in vote] for vote in pieces]
-
-    too_wide = bisect_left(widths, True, lo=1, key=lambda width: not covers(tree, spans(width)))
-    return spans(widths[too_wide - 1])
-
-
 def covers(tree: Tree, spans: Sequence[Intervals]) -> bool:
     """Whether the tree is good on the whole cube, if each vote is on the products of its spans."""
     excused = [_excused([vote[axis] for vote in spans]) for axis in range(len(spans[0]))]
@@ -102,23 +83,3 @@ def _is_good(tree: Tree, votes: Iterator[bool]) -> bool:
     if isinstance(tree, Circuit):
         return next(votes)
     return sum(_is_good(branch, votes) for branch in tree) >= 2
-
-
-def _pieces(vote: Circuit, axis: int, dimension: int) -> list[Span]:
-    """Cut an axis until no neuron that depends on it alone bends inside a piece."""
-    alone: Form = {CONSTANT: mpq(1), axis: mpq(1)}
-    for name, node in vote.nodes.items():
-        if isinstance(node, Relu | Abs) and node.form.keys() <= alone.keys():
-            alone[name] = mpq(name)  # Uneven weights, so that no bend cancels.
-    pieces, pending = [], [(Circuit.of(alone, vote.nodes), (mpq(0), mpq(1)))]
-    while pending:
-        circuit, (low, high) = pending.pop()
-        circuit = circuit.restricted(((low, high),) * dimension)
-        if bends := sorted(bend for _, bend, _ in circuit.relus(dimension)):
-            middle = bends[len(bends) // 2]
-            pending += [(circuit, (middle, high)), (circuit, (low, middle))]
-        else:
-            pieces.append((low, high))
-        if len(pieces) > PIECES_A_NEURON * len(alone):
-            raise Unanalysable("its neurons fold an axis into too many pieces")
-    return pieces

@@ -15,7 +15,7 @@ from math import inf
 from gmpy2 import mpq
 
 from lemmaformer.checker.bounds.expression import Expression
-from lemmaformer.checker.certify import majority, medians
+from lemmaformer.checker.certify import majority, medians, strips
 from lemmaformer.checker.certify.cells import Failure, Task, check, divide
 from lemmaformer.checker.certify.circuit import (
     Circuit,
@@ -118,10 +118,12 @@ class Votes:
             votes = [entry]
         votes = [with_products(vote).restricted(self.cube) for vote in votes]
         self._note_bends(votes)
-        cut = [majority.cells_and_strips(v, self.dimension, excuse=len(votes) > 1) for v in votes]
-        if 2 * majority.most_excused([strips for _, strips in cut]) >= len(votes):
+        spans = [
+            strips.cells_and_strips(v, self.dimension, excuse=len(votes) > 1)[0] for v in votes
+        ]
+        if 2 * majority.most_excused(list(map(majority.gaps, spans))) >= len(votes):
             raise Unanalysable("a point may be in the strips of half of its copies")
-        return votes, [spans for spans, _ in cut]
+        return votes, spans
 
     def _paper(self, tree: medians.Tree) -> tuple[list[Circuit], list[Intervals]]:
         votes = [
@@ -129,7 +131,10 @@ class Votes:
             for vote in medians.leaves(tree)
         ]
         self._note_bends(votes)
-        return votes, medians.forgiven(tree, votes, self.dimension)
+        spans = strips.forgiven(tree, votes, self.dimension)
+        if not medians.covers(tree, spans):
+            raise Unanalysable("a point may be in the strips of too many of its copies")
+        return votes, spans
 
     def _note_bends(self, votes: Sequence[Circuit]) -> None:
         self.bends |= {(i, rational(x)) for v in votes for i, x, _ in v.relus(self.dimension)}

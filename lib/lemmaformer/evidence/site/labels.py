@@ -46,8 +46,9 @@ SOURCES = {
 _CAVEATS = {
     "minimax/theorem-3": "In Lai and Sun's Theorem 3 we change a hypothesis: the target is "
     "bounded, in place of the noisy observations.",
-    "lipschitz/theorem-3": "The Lipschitz Theorem 3 uses an affine lift of our own, of norm 130 in "
-    "our example, so its networks are 1-Lipschitz by their formula and not layer by layer.",
+    "lipschitz/theorem-3": "The Lipschitz Theorem 3 uses an affine lift of our own and a readout, "
+    "whose norms we do not restrict. So its networks are 1-Lipschitz as a whole, and not layer by "
+    "layer.",
 }
 
 
