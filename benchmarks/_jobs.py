@@ -43,6 +43,15 @@ import torch
 layer = torch.nn.TransformerEncoderLayer(32, 4, 64, batch_first=True)
 model = torch.nn.TransformerEncoder(layer, {n}, enable_nested_tensor=False)
 """
+LEMMA = """
+import sympy
+from lemmaformer.evidence import ALL, Statement, smt
+x, y = sympy.symbols("x y", real=True)
+lemma = Statement("bound-{k}", title="A bound", parts={{"bound": "2xy ≤ x² + y² + {k}"}})
+lemma.claim("bound", "it holds", smt(2 * x * y <= x**2 + y**2 + {k}, sizes=ALL))
+lemma.control("bound", "not with 3xy", smt(3 * x * y <= x**2 + y**2 + {k}, sizes=ALL))
+lemma.verdict("It holds.")
+"""
 
 
 def on_network(name: str, unit: str, sizes: Any, file: str, command: str, call: str) -> Job:
@@ -80,6 +89,12 @@ def evaluating(name: str, file: str, sizes: tuple[int, int], shape: tuple[int, i
     )
     call = "predict(network, X)"
     return Job(f"eval {name}", "rows", sizes, f"eval {file} {points}", call, setup)
+
+
+def on_notebooks(verb: str, word: str, argument: str) -> Job:
+    command = f"{verb} {word} --proofs lemmas{{n}}.d --formal off"
+    call = f"{verb}({argument}proofs='lemmas{{n}}.d', formal='off')"
+    return Job(verb, "notebooks", (1, 10), command, call)
 
 
 def exporting(name: str, unit: str, sizes: Any, suffix: str) -> Iterator[Job]:
@@ -153,6 +168,8 @@ JOBS = [
         "export_network(network, 'folder{k}', architecture='bert')",
     ),
     on_network("to_encoder", "terms", TERMS, "formula{k}.json", "", "to_encoder(network)"),
+    on_notebooks("check", "", ""),
+    on_notebooks("report", "site{k}", "'pages{k}', "),
     Job("from_torch", "layers", (1, 10), call="from_torch(model, tokens=4)", setup=ENCODER),
     Job(
         "eval encoder",
@@ -186,6 +203,16 @@ def write_input(path: Path) -> None:
     def point(size: int) -> list[float]:
         return [round(0.01 + 0.98 * generator.random(), 9) for _ in range(size)]
 
+    if kind == "lemmas":
+        import nbformat
+        from nbformat.v4 import new_code_cell, new_notebook
+
+        path.mkdir()
+        for k in range(count):
+            nbformat.write(
+                new_notebook(cells=[new_code_cell(LEMMA.format(k=k))]), path / f"bound_{k}.ipynb"
+            )
+        return
     if kind == "anchors":
         pairs = [([point(2) for _ in range(3)], point(2)) for _ in range(count)]
         anchors = [

@@ -22,19 +22,21 @@ from _alone import alone
 from _jobs import JOBS, REFUSALS, Job, write_input
 
 CPU_SECONDS, REFUSAL_BYTES = 120, 2**30
-INPUTS = re.compile(r"\b(?:rows|wide|anchors|points)\w+\.(?:csv|xlsx|json)")
+INPUTS = re.compile(r"\b(?:rows|wide|anchors|points|lemmas)\w+\.(?:csv|xlsx|json|d)")
 FILES = re.compile(r"\b\w+\.(?:json|onnx|safetensors)")
 TIMER = """
-import sys, time, lemmaformer
+import os, sys, time, lemmaformer
+def spent():
+    return time.process_time() + sum(os.times()[2:4])
 class Names(dict):
     def __missing__(self, name):
         return getattr(lemmaformer, name) if name in dir(lemmaformer) else {}[name]
 names = Names()
 for setup, call in zip(sys.argv[1::2], sys.argv[2::2]):
     exec(setup, {}, names)
-    start = time.process_time()
+    start = spent()
     exec(call, {}, names)
-    print(time.process_time() - start)
+    print(spent() - start)
 """
 
 

@@ -1,8 +1,10 @@
-"""`fit`: its accuracy beside tuned k-nearest neighbours.
+"""`fit`: its accuracy and its time beside tuned k-nearest neighbours.
 
-Every error is that of the compiled weights, run in float64.
+Every error is that of the compiled weights, run in float64. A time is the CPU seconds of tuning,
+fitting and predicting.
 """
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -50,15 +52,19 @@ def by_neighbours(x: Any, y: Any, queries: Any) -> Any:
 
 
 def compare(name: str, splits: list[tuple[Any, Any, Any, Any]]) -> None:
-    ours, theirs = (
-        np.mean([np.mean((method(x, y, queries) - truth) ** 2) for x, y, queries, truth in splits])
-        for method in (by_weights, by_neighbours)
-    )
-    print(f"{name:44}{ours:10.3g}{theirs:10.3g}{ours / theirs:8.2f}", flush=True)
+    errors, seconds = [], []
+    for method in by_weights, by_neighbours:
+        start = time.process_time()
+        squares = [np.mean((method(x, y, asked) - truth) ** 2) for x, y, asked, truth in splits]
+        errors.append(np.mean(squares))
+        seconds.append(time.process_time() - start)
+    ours, theirs = errors
+    times = "{:8.2f}{:8.2f}".format(*seconds)
+    print(f"{name:44}{ours:10.3g}{theirs:10.3g}{ours / theirs:8.2f}{times}", flush=True)
 
 
 def accuracy() -> None:
-    print(f"{'mean squared error':44}{'fit':>10}{'k-NN':>10}{'ratio':>8}")
+    print(f"{'mean squared error':44}{'fit':>10}{'k-NN':>10}{'ratio':>8}{'seconds':>16}")
     for name, (features, rows, f) in SMOOTH.items():
         random = np.random.default_rng(0)
         x, queries = random.random((rows, features)), random.random((1000, features))
