@@ -6,7 +6,7 @@
     unrolling, circuit  any other network of ours, as exact linear forms and ReLU units
     majority, medians   its output is a median of votes, and most of them are good everywhere
     products, gadgets   chains of folds are squares, and two squares make a product
-    cells               on each cell a good vote is a polynomial, which is close to the target
+    dividing, cells     on each cell a good vote is a polynomial, which is close to the target
     refutation, strips  guesses, which only propose bad points and where to excuse a vote
     affine, cover       the bounds of branch and bound; `branching` only chooses what to halve
 
