@@ -6,9 +6,9 @@ A cell's polynomial p minimises
 
 where g is one polynomial fitted to all the samples. The second term acts like `shrinkage` extra
 samples that lie on g, so a full cell hardly feels it and an empty cell gets g itself. With the
-monomials t^a of the cell's local variable as the basis, the minimiser solves
+monomials t^a of the cell's local variable as the basis, the coefficients c of p - g solve
 
-    (sum t^a t^b + shrinkage * mean t^a t^b) c = sum t^a y + shrinkage * mean t^a g.
+    (sum t^a t^b + shrinkage * mean t^a t^b) c = sum t^a (y - g).
 
 The sums add over samples, and the system of a lower degree is a leading block of that of a higher
 one. So one pass over the samples serves every fold, degree and shrinkage of a cross-validation.
@@ -27,7 +27,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 CHUNK = 8192  # rows whose monomials are held at once
-_BINS = 4096
+_BINS = 2048
 
 
 def monomials(t: Array, exponents: Sequence[Exponent], spare: int = 0) -> Array:
@@ -107,9 +107,9 @@ def _below(edges: Array, x: Array) -> Indices:
 
     A table answers for the x whose bin has no edge, several times faster than a binary search.
     """
-    table = np.searchsorted(edges, np.arange(_BINS + 2) / _BINS)
+    crowds = np.bincount((edges * _BINS).astype(np.intp), minlength=_BINS + 1)
     bins = (x * _BINS).astype(np.intp)
-    counts = np.where(np.diff(table), -1, table[:-1]).take(bins, mode="clip")
+    counts = np.where(crowds, -1, crowds.cumsum()).take(bins, mode="clip")
     unsure = np.flatnonzero(counts < 0)
     counts[unsure] = np.searchsorted(edges, x[unsure])
     return counts
@@ -135,15 +135,20 @@ class Systems:
     """What the normal equations of a grid's cells hold besides the samples."""
 
     penalty: Array  # the mean of t^a t^b
-    transfer: Array  # the mean of t^a (2x-1)^b
+    transfer: Array  # takes g's coefficients in (2x-1)^b to those in the cell's t^a
 
     @classmethod
     def of(cls, cells: FloatGrid, exponents: Sequence[Exponent]) -> "Systems":
-        return cls(*(cells.means(exponents, against_cube=flag) for flag in (False, True)))
+        penalty, mixed = (cells.means(exponents, against_cube=flag) for flag in (False, True))
+        return cls(penalty, np.linalg.solve(penalty, mixed).astype(float))
 
     def solve(self, total: Array, prior: Array, shrinkage: float) -> Array:
         """Each cell's coefficients, given its `sums` and g's coefficients, which set the degree."""
         terms, outputs = prior.shape
-        matrix = total[:, :terms, :terms] + shrinkage * self.penalty[:, :terms, :terms]
-        right = total[:, :terms, -outputs:] + shrinkage * self.transfer[:, :terms, :terms] @ prior
-        return np.linalg.solve(matrix, right).astype(float)
+        coefficients = self.transfer[:, :terms, :terms] @ prior
+        used = np.flatnonzero(total[:, 0, 0])
+        gram = total[used, :terms, :terms]
+        right = total[used, :terms, -outputs:] - gram @ coefficients[used]
+        gram += shrinkage * self.penalty[used, :terms, :terms]
+        coefficients[used] += np.linalg.solve(gram, right)
+        return coefficients
