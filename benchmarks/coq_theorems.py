@@ -3,7 +3,7 @@
 FILE is a list of formulas, as for `formulas.py`, and ε is the share S of each one's range. Without
 a file, kernel regression is run at 4 and at 64 tokens. A time is the CPU seconds of
 `certify_network` with its runs of Coq, after one run that builds our Coq library. Coq's answers
-are cached, so delete the `.txt` files of that cache before measuring again.
+are taken out of its cache again, so that the next run measures the same work.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from lemmaformer import InputError, approximate, certify_network
+from lemmaformer.evidence.suite.coq import cache_folder
 
 KERNEL_REGRESSION = "softmean(-(x1_t - x1_k)^2 / 0.5, x2_k)"
 
@@ -23,10 +24,14 @@ KERNEL_REGRESSION = "softmean(-(x1_t - x1_k)^2 / 0.5, x2_k)"
 def measured(formula: str, eps: Fraction, options: dict[str, Any]) -> tuple[float, str]:
     """The time, and why Coq did not check the network if it did not."""
     network = approximate(formula, eps=eps, construction="formula", **options)
+    kept = set(cache_folder().glob("*.txt"))
     with TemporaryDirectory() as folder:
         start = sum(os.times()[:4])
         found = certify_network(network, formula, eps=eps, coq=Path(folder, "Net.v"), **options)
-        return sum(os.times()[:4]) - start, "" if found.coq else found.reason
+        seconds = sum(os.times()[:4]) - start
+    for answer in set(cache_folder().glob("*.txt")) - kept:
+        answer.unlink(missing_ok=True)
+    return seconds, "" if found.coq else found.reason
 
 
 def main() -> None:

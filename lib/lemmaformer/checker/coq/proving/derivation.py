@@ -27,8 +27,10 @@ from lemmaformer.network import Transformer
 from lemmaformer.network.boxes import sign_of
 from lemmaformer.network.scalars import bits_of
 
-_RANGE_BITS = 44
-"""Coq computes ranges with so many bits more than eps and the formula's numbers ask for."""
+_RANGE_BITS, _SINGULAR_RANGE_BITS = 44, 26
+"""Coq computes ranges with so many bits more than eps and the formula's numbers ask for.
+
+Around a removable singularity, each bit costs it more halvings."""
 
 _TEXT = """\
 Definition goal := claim T.
@@ -91,8 +93,10 @@ class _Facts:
     ) -> None:
         self.statement = statement
         targets = on_built_box(network, asked)
-        bits = _RANGE_BITS + max(0, -bits_of(statement.eps)) + max(f.spread for f in targets)
-        spans = FollowedSpans(targets[0].domain, witness.effort, bits, max(map(order_of, targets)))
+        order = max(map(order_of, targets))
+        bits = _SINGULAR_RANGE_BITS if order else _RANGE_BITS
+        bits += max(0, -bits_of(statement.eps)) + max(f.spread for f in targets)
+        spans = FollowedSpans(targets[0].domain, witness.effort, bits, order)
         reader, self.rewrite = FollowedReader(spans), FollowedRewriter(spans, witness.strategy)
         terms = {f: reader.read(f) for f in dict.fromkeys(targets)}
         spans.reason = self.rewrite.passed_on
