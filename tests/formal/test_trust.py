@@ -108,9 +108,9 @@ def test_coqchk_sees_each_needed_file_once_and_has_the_last_word(
 ):
     real, calls = coq_module._run, []
 
-    def spy(where, *command):
+    def spy(where, *command, **options):
         calls.append(command)
-        return real(where, *command)
+        return real(where, *command, **options)
 
     monkeypatch.setattr(coq_module, "_run", spy)
     assert fault(folder, installed_coq) is None
