@@ -6,7 +6,6 @@ Starting Python and importing the libraries would take longer than most notebook
 from contextlib import ExitStack
 from functools import cache
 
-import nbval.kernel
 import pytest
 from jupyter_client.manager import KernelManager
 
@@ -16,12 +15,12 @@ from lemmaformer.evidence.suite.kernel import server_for
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtestloop():
+def pytest_runtestloop(session):
     with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
         server = cache(lambda: stack.enter_context(server_for(len(find()))))
-        patch.setattr(
-            nbval.kernel,
-            "KernelManager",
-            lambda **options: fork_from(server(), KernelManager(**options)),
-        )
+        if session.config.getoption("nbval", default=False):
+            patch.setattr(
+                "nbval.kernel.KernelManager",
+                lambda **options: fork_from(server(), KernelManager(**options)),
+            )
         return (yield)

@@ -45,7 +45,7 @@ def test_every_command_works(oldest):
         done = oldest("lemmaformer", *command.split())
         assert done.stdout and not done.stderr, command
     refused = oldest("lemmaformer", "memorize", "t.csv", status=2)
-    assert refused.stderr.endswith("Missing option '--output' / '-o'.\n")
+    assert refused.stderr.endswith("Missing option '-o' / '--output'.\n")
     assert "\\[" not in oldest("lemmaformer", "check", "--help").stdout
 
 

@@ -125,7 +125,9 @@ def test_coqchk_sees_each_needed_file_once_and_has_the_last_word(
     change(folder / "double.v", PROOF, f"Definition more := 1.\n{PROOF}")
     refusal = coq_module.CoqOutput(False, "ill-typed")
     monkeypatch.setattr(
-        coq_module, "_run", lambda where, *c: refusal if c[0] == "coqchk" else real(where, *c)
+        coq_module,
+        "_run",
+        lambda where, *c, **more: refusal if c[0] == "coqchk" else real(where, *c, **more),
     )
     assert fault(folder, installed_coq) == "coqchk rejects double.v: ill-typed"
 
