@@ -4,8 +4,8 @@ FILE is a list of formulas, as for `formulas.py`, and ε is a share of each one'
 CPU seconds for `export_network`, without start-up and without building the network.
 """
 
+import argparse
 import json
-import sys
 import time
 from fractions import Fraction
 from pathlib import Path
@@ -49,12 +49,15 @@ def from_file(path: Path, share: Fraction) -> dict[str, Any]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", nargs="?", type=Path)
+    path = parser.parse_args().file
     report("start-up", {"x": approximate("x11^2", shape="1x1", eps=0.1)}, "float64")
     for n in (64, 640):
         networks = {f: approximate(f, shape=(d, n), eps=1e-3) for f, d in OF_TOKENS.items()}
         for dtype in ("float64", "float32"):
             report(f"{n} tokens", networks, dtype)
-    for path in map(Path, sys.argv[1:]):
+    if path:
         report("ε = 1e-6", from_file(path, Fraction(1, 10**6)), "float64")
         networks = from_file(path, Fraction(1, 1000))
         for bert in (False, True):
