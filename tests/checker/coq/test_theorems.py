@@ -10,7 +10,7 @@ from lacking import lacking
 from lemmaformer import approximate, certify_network
 from lemmaformer.checker.certify.compiled.proof import prove
 from lemmaformer.checker.certify.question import read_question
-from lemmaformer.checker.coq.checking import theorems
+from lemmaformer.checker.coq.checking import CoqMissing, theorems
 from lemmaformer.checker.coq.statement import claim_text
 from lemmaformer.checker.coq.verbatim import NotInCoq
 from lemmaformer.checker.language import parser
@@ -180,3 +180,12 @@ def test_what_coq_cannot_do_is_refused_at_once(tmp_path, monkeypatch, name, eps,
     network = compiled(RATIO, EPS, variables=BOX)
     with pytest.raises(InputError, match=message):
         certify_network(network, RATIO, eps=eps, variables=BOX, coq=tmp_path / name)
+
+
+@pytest.mark.parametrize(("name", "missing"), [("Ratio.v", True), ("my-ratio.v", False)])
+def test_a_missing_coq_can_be_told_from_other_bad_input(tmp_path, monkeypatch, name, missing):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    network = compiled(RATIO, EPS, variables=BOX)
+    with pytest.raises(InputError) as refusal:
+        certify_network(network, RATIO, variables=BOX, eps=EPS, coq=tmp_path / name)
+    assert isinstance(refusal.value, CoqMissing) == missing

@@ -59,6 +59,10 @@ Proof. exact Derivation.result. Qed.
 """
 
 
+class CoqMissing(InputError):
+    """Coq, or a library that the theorem needs, is not installed."""
+
+
 @dataclass(frozen=True)
 class CoqTheorem:
     """The `statement` of a theorem about a network, and the `source` of a file that proves it.
@@ -81,7 +85,7 @@ def require_coq(path: Path) -> None:
     if not path.parent.is_dir():
         raise InputError(f"the folder {path.parent} does not exist. Make it, or change the name.")
     if not shutil.which("coqc"):
-        raise InputError(_MISSING)
+        raise CoqMissing(_MISSING)
 
 
 def theorems(question: Question, eps: Fraction) -> Iterator[CoqTheorem]:
@@ -104,7 +108,7 @@ def checked_theorem(
 ) -> CoqTheorem:
     """Save a file that Coq accepts, with no axiom but the usual ones, or raise `NotInCoq`."""
     if (coq := installed()) is None:
-        raise InputError(_MISSING)
+        raise CoqMissing(_MISSING)
     with building(Development(our_folder()), coq, jobs) as build:
         for theorem in theorems(question, eps):
             fault = proof_fault(
@@ -115,7 +119,7 @@ def checked_theorem(
                     draft.write_text(theorem.source, encoding="utf-8")
                 return theorem
             if not build.ask("From Interval Require Xreal.\n").ok:
-                raise InputError(_MISSING)
+                raise CoqMissing(_MISSING)
     assert fault
     if 'Unable to unify "true" with "false"' in fault.text or "true = true" in fault.text:
         raise NotInCoq("the bounds that Coq computes for its parts do not add up to eps")
