@@ -172,20 +172,17 @@ def test_another_kind_of_network_is_said_to_be_unchecked(installed_coq, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("name", "eps", "message"),
-    [("my net.v", EPS, "like Gravity.v"), ("Net.v", None, "a bound"), ("Net.v", EPS, "apt-get")],
+    ("name", "eps", "message", "missing"),
+    [
+        ("my net.v", EPS, "like Gravity.v", False),
+        ("my-ratio.v", EPS, "like Gravity.v", False),
+        ("Net.v", None, "a bound", False),
+        ("Net.v", EPS, "apt-get", True),
+    ],
 )
-def test_what_coq_cannot_do_is_refused_at_once(tmp_path, monkeypatch, name, eps, message):
+def test_what_coq_cannot_do_is_refused_at_once(tmp_path, monkeypatch, name, eps, message, missing):
     monkeypatch.setenv("PATH", str(tmp_path))
     network = compiled(RATIO, EPS, variables=BOX)
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=message) as refusal:
         certify_network(network, RATIO, eps=eps, variables=BOX, coq=tmp_path / name)
-
-
-@pytest.mark.parametrize(("name", "missing"), [("Ratio.v", True), ("my-ratio.v", False)])
-def test_a_missing_coq_can_be_told_from_other_bad_input(tmp_path, monkeypatch, name, missing):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    network = compiled(RATIO, EPS, variables=BOX)
-    with pytest.raises(InputError) as refusal:
-        certify_network(network, RATIO, variables=BOX, eps=EPS, coq=tmp_path / name)
     assert isinstance(refusal.value, CoqMissing) == missing
