@@ -15,7 +15,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lemmaformer import InputError, approximate, certify_network
+from lemmaformer import approximate, certify_network
+from lemmaformer.checker.coq.checking import CoqMissing
 from lemmaformer.evidence.suite.coq import cache_folder
 
 KERNEL_REGRESSION = "softmean(-(x1_t - x1_k)^2 / 0.5, x2_k)"
@@ -55,7 +56,7 @@ def main() -> None:
         ]
     try:
         measured("x11^2", Fraction(1, 10), {"shape": (1, 1)})
-    except InputError as error:  # Coq is optional, and the message says how to install it.
+    except CoqMissing as error:  # Coq is optional, and the message says how to install it.
         print(error)
         return
     times = []
